@@ -1,0 +1,37 @@
+# Languages, warnings and the floating-point rules that every target shares.
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# A fused multiply-add would move points between bins, and make results depend on the processor.
+set(c_flags -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral
+            -ffp-contract=off -fno-math-errno)
+if(FOLDFIT_WERROR)
+  list(APPEND c_flags -Werror)
+endif()
+if(FOLDFIT_SANITIZE)
+  list(APPEND c_flags -g -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+
+if(FOLDFIT_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+else()
+  unset(CMAKE_CUDA_COMPILER CACHE)
+endif()
+
+# foldfit_library(NAME FOLDER...): a static library of the C files in the folders.
+function(foldfit_library name)
+  list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${name} STATIC ${sources})
+endfunction()

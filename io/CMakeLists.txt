@@ -1,0 +1,1 @@
+# Survey, bank and fits files, tables and plots.

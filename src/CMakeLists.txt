@@ -1,0 +1,10 @@
+foldfit_library(ff_core core)
+target_include_directories(ff_core PUBLIC . ${PROJECT_SOURCE_DIR})
+target_compile_definitions(ff_core PRIVATE FOLDFIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ff_core PUBLIC m Threads::Threads OpenMP::OpenMP_C PRIVATE PkgConfig::INIH)
+
+foreach(layer cpu models engine cluster cli)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
+    add_subdirectory(${layer})
+  endif()
+endforeach()

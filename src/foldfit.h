@@ -1,0 +1,157 @@
+/* libfoldfit: periods, classes and shapes of variable stars by template fitting.
+ *
+ * Plan once, execute on any number of batches of curves, destroy. The library knows no survey files
+ * and no MPI. A function that can fail returns FF_OK or fills `error` and returns its code. */
+#ifndef FOLDFIT_H
+#define FOLDFIT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define FF_API __attribute__((visibility("default")))
+
+enum {
+    FF_MAX_BANDS = 16,
+    FF_MIN_PHASES = 16,
+    FF_MAX_PHASES = 2048,
+    FF_MAX_TEMPLATES = 1000000,
+    FF_MAX_KEEP = 64,
+    FF_NAME_SIZE = 64 /* bytes of a band, class or template name, with its terminator */
+};
+
+FF_API const char *ff_version(void);
+
+/* ---- Errors. The codes are the program's exit statuses. */
+
+typedef enum { FF_OK = 0, FF_FAILED = 1, FF_BAD_INPUT = 2, FF_STOPPED = 75 } ff_code;
+
+typedef struct {
+    ff_code code;
+    char message[1024];
+} ff_error;
+
+/* ---- Settings, by the names of the settings reference. */
+
+typedef struct ff_settings ff_settings;
+
+/* The defaults, or NULL without memory. */
+FF_API ff_settings *ff_settings_new(void);
+FF_API ff_code ff_settings_set(ff_settings *settings, const char *name, const char *value,
+                               ff_error *error);
+FF_API ff_code ff_settings_load(ff_settings *settings, const char *ini_path, ff_error *error);
+FF_API void ff_settings_free(ff_settings *settings);
+
+/* ---- A bank of sampled templates. */
+
+typedef struct {
+    char text[FF_NAME_SIZE];
+} ff_name;
+
+typedef struct {
+    int n_templates, n_bands, n_phases;
+    ff_name band_names[FF_MAX_BANDS]; /* a single band named "*" serves every band */
+    double *samples;                  /* [template][band][phase], magnitudes */
+    ff_name *classes, *names;         /* [template]; "" where unknown */
+    double *period_min, *period_max;  /* [template], days; 0 and infinity where unlimited */
+} ff_bank;
+
+/* Checks the shape against the limits, then allocates zero samples, empty names and open ranges. */
+FF_API ff_code ff_bank_alloc(ff_bank *bank, int64_t n_templates, int64_t n_bands, int64_t n_phases,
+                             ff_error *error);
+/* Refuses samples that are not finite, repeated bands and period ranges that make no sense. */
+FF_API ff_code ff_bank_check(const ff_bank *bank, ff_error *error);
+/* The built-in bank for these filters. */
+FF_API ff_code ff_bank_builtin(ff_bank *bank, const ff_name *band_names, int n_bands,
+                               ff_error *error);
+FF_API void ff_bank_free(ff_bank *bank);
+
+/* ---- Light curves as observed. The caller owns the arrays. */
+
+typedef struct {
+    int64_t n_curves;
+    const int64_t *offset;   /* curve i owns points offset[i] up to offset[i + 1] */
+    const double *time;      /* days */
+    const double *value;     /* magnitudes, or fluxes if is_flux */
+    const double *value_err; /* may be NULL */
+    const int32_t *band;     /* an index into band_names */
+    int n_bands;
+    const ff_name *band_names;
+    bool is_flux;
+    /* Trial periods in days, or NULL. Curve i owns period_offset[i] up to period_offset[i + 1]; if
+     * period_offset is NULL, every curve has the first n_shared_periods. */
+    const double *period;
+    const int64_t *period_offset;
+    int64_t n_shared_periods;
+} ff_curves;
+
+/* ---- Results: one array a column, one row a curve. The columns reference describes each. */
+
+typedef enum {
+    FF_STATUS_PENDING,
+    FF_STATUS_OK,
+    FF_STATUS_TOO_FEW_POINTS,
+    FF_STATUS_CONSTANT,
+    FF_STATUS_NO_PERIODS,
+    FF_STATUS_TOO_MANY_PERIODS,
+    FF_STATUS_NO_FIT,
+    FF_N_STATUSES
+} ff_status;
+
+/* How the best other period relates to the reported one. */
+typedef enum {
+    FF_ALIAS_NONE,
+    FF_ALIAS_HALF,
+    FF_ALIAS_DOUBLE,
+    FF_ALIAS_DAILY,
+    FF_ALIAS_YEARLY,
+    FF_N_ALIASES
+} ff_alias;
+
+/* What the columns that have several values a curve run over. */
+typedef struct {
+    int n_bands, keep, n_classes;
+} ff_result_shape;
+
+typedef struct {
+    int64_t n_curves;
+    ff_result_shape shape;
+    uint8_t *status, *alias;
+    int32_t *n_points, *n_outliers, *template_index;
+    double *period, *period_err, *epoch, *epoch_err, *amplitude, *chi2, *chi2_flat, *fvu;
+    double *false_alarm, *margin, *r21, *phi21, *r31, *phi31, *phase_gap;
+    double *offset, *band_amplitude, *mean_mag;                      /* [curve][band] */
+    double *class_chi2;                                              /* [curve][class] */
+    double *candidate_period, *candidate_amplitude, *candidate_chi2; /* [curve][keep] */
+    int32_t *candidate_template, *candidate_shift;                   /* [curve][keep] */
+} ff_results;
+
+/* Every row starts pending, with NaN or -1 for its values. */
+FF_API ff_code ff_results_alloc(ff_results *results, int64_t n_curves, ff_result_shape shape,
+                                ff_error *error);
+FF_API void ff_results_free(ff_results *results);
+FF_API const char *ff_status_name(ff_status status);
+
+/* ---- The engine. */
+
+typedef struct ff_plan ff_plan;
+
+/* The plan copies what it needs. `survey_bands` are the bands that the curves will have. */
+FF_API ff_code ff_plan_create(ff_plan **plan, const ff_bank *bank, const ff_settings *settings,
+                              const ff_name *survey_bands, int n_survey_bands, ff_error *error);
+/* Allocates `results`. Several threads may execute one plan at once. */
+FF_API ff_code ff_plan_execute(ff_plan *plan, const ff_curves *curves, ff_results *results,
+                               ff_error *error);
+FF_API ff_result_shape ff_plan_shape(const ff_plan *plan);
+FF_API const ff_name *ff_plan_band_names(const ff_plan *plan);
+FF_API const ff_name *ff_plan_class_names(const ff_plan *plan);
+FF_API void ff_plan_destroy(ff_plan *plan);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

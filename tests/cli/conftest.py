@@ -1,0 +1,32 @@
+"""What every test of the program shares."""
+
+import os
+import pathlib
+import subprocess
+
+import pytest
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+PROGRAM = pathlib.Path(os.environ.get("FOLDFIT", ROOT / "build/foldfit")).resolve()
+SHARED = ROOT.parent / "shared"
+EXIT_SKIPPED = 77
+
+needs_shared = pytest.mark.skipif(
+    not (SHARED / "data").is_dir(), reason="the real data in ../shared/data is absent"
+)
+
+
+def foldfit(*arguments, expect=0, **options):
+    """Run the program and check its exit status."""
+    command = [PROGRAM, *map(str, arguments)]
+    options = {"capture_output": True, "text": True, "timeout": 600, **options}
+    result = subprocess.run(command, **options)
+    assert result.returncode == expect, result.stderr
+    return result
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """Have CTest show a file as skipped when all of its tests were."""
+    outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if exitstatus == 0 and "passed" not in outcomes:
+        session.exitstatus = EXIT_SKIPPED
