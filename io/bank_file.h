@@ -1,0 +1,11 @@
+/* Reads and writes bank files. */
+#ifndef FF_IO_BANK_FILE_H
+#define FF_IO_BANK_FILE_H
+
+#include "io/output.h"
+
+/* Reads and checks a bank, or the copy of one that a fits file holds. Free it with ff_bank_free. */
+ff_code ff_bank_read(ff_bank *bank, const char *path, ff_error *error);
+ff_code ff_bank_write(const ff_bank *bank, const ff_destination *destination, ff_error *error);
+
+#endif
