@@ -29,14 +29,24 @@ foreach(source ${programs})
   endif()
 endforeach()
 
+# foldfit_pytest(NAME SCRIPT IMPORT_STATUS): shows as disabled where Python lacks a module.
+function(foldfit_pytest name script import_status)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
+                       ENVIRONMENT FOLDFIT=${PROJECT_BINARY_DIR}/foldfit)
+  if(NOT import_status EQUAL 0)
+    set_tests_properties(${name} PROPERTIES DISABLED ON)
+  endif()
+endfunction()
+
 # cli/test_*.py drive the program. Those named test_gpu_* need a GPU.
+execute_process(COMMAND ${Python3_EXECUTABLE} -c "import h5py, pytest"
+                RESULT_VARIABLE cli_imports ERROR_QUIET)
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
   string(REPLACE test_ cli. name ${name})
-  add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${script})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
-                       ENVIRONMENT FOLDFIT=${PROJECT_BINARY_DIR}/foldfit)
+  foldfit_pytest(${name} ${script} ${cli_imports})
   if(name MATCHES "^cli.gpu_")
     set_tests_properties(${name} PROPERTIES LABELS gpu)
   endif()
