@@ -1,0 +1,79 @@
+/* The settings, and the one table from which parsing, help, the reference page and the fingerprint
+ * follow. A new setting is a member here and a row in settings_table.c. */
+#ifndef FF_CORE_SETTINGS_H
+#define FF_CORE_SETTINGS_H
+
+#include <stdio.h>
+
+#include "foldfit.h"
+
+/* In the order of the table's choices. */
+typedef enum { FF_BACKEND_AUTO, FF_BACKEND_CUDA, FF_BACKEND_CPU } ff_backend_choice;
+typedef enum { FF_SEARCH_AUTO, FF_SEARCH_GIVEN, FF_SEARCH_GRID } ff_search_choice;
+typedef enum { FF_WEIGHTS_ERRORS, FF_WEIGHTS_NONE } ff_weights_choice;
+
+/* Plain data: it may be copied and sent as bytes. */
+struct ff_settings {
+    int search;                    /* ff_search_choice */
+    double period_min, period_max; /* days; period_max is 0 for half of each curve's span */
+    double oversample;
+    int max_periods, keep;
+    int weights; /* ff_weights_choice */
+    double error_floor;
+    int min_points, min_band_points;
+    double min_coverage;
+    bool refine;
+
+    int backend; /* ff_backend_choice */
+    bool prune;
+    int threads;           /* 0 for this rank's share of the cores */
+    int64_t device_memory; /* bytes; 0 for a fair share */
+    int device_profile;    /* 0 for none */
+    double time_limit;     /* seconds; 0 for none */
+};
+
+typedef enum {
+    FF_SETTING_CHOICE,  /* int: an index into `choices` */
+    FF_SETTING_SWITCH,  /* bool */
+    FF_SETTING_INTEGER, /* int */
+    FF_SETTING_NUMBER,  /* double */
+    FF_SETTING_BYTES,   /* int64_t: 512M, 40G */
+    FF_SETTING_DURATION /* double: seconds or H:MM:SS */
+} ff_setting_kind;
+
+enum { FF_MAX_CHOICES = 8, FF_SETTING_TEXT_SIZE = 32 };
+
+typedef struct {
+    const char *name;
+    size_t offset; /* of its member */
+    ff_setting_kind kind;
+    const char *initial;
+    double low, high;                    /* of a quantity, inclusive */
+    const char *zero_word;               /* if not NULL, a word that stands for 0 */
+    const char *choices[FF_MAX_CHOICES]; /* unused ones are NULL */
+    bool changes_results;                /* and so is part of a run's fingerprint */
+    const char *help;
+} ff_setting;
+
+extern const ff_setting ff_setting_table[];
+extern const int ff_n_settings;
+
+void ff_settings_init(ff_settings *settings);
+/* Refuses settings that contradict one another. */
+ff_code ff_settings_check(const ff_settings *settings, ff_error *error);
+
+/* NULL if there is none. Letter case, and '-' for '_', make no difference. */
+const ff_setting *ff_setting_find(const char *name);
+/* Text that ff_settings_set reads back as the same value. */
+void ff_setting_text(const ff_setting *setting, const ff_settings *settings,
+                     char text[FF_SETTING_TEXT_SIZE]);
+/* What it accepts, in words: "on or off", "1 to 64". */
+void ff_setting_values(const ff_setting *setting, char *text, size_t size);
+
+void ff_settings_print_help(FILE *stream);
+void ff_settings_print_reference(FILE *stream); /* Markdown */
+
+/* Single-letter edits between two names, for suggestions; letter case and '-' for '_' are free. */
+int ff_name_distance(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,41 @@
+/* What the engine did and noticed. Tallies of batches and of ranks add up to the run's. */
+#ifndef FF_CORE_TALLY_H
+#define FF_CORE_TALLY_H
+
+#include "foldfit.h"
+
+typedef enum {
+    FF_STAGE_CLEAN,
+    FF_STAGE_SEARCH,
+    FF_STAGE_FIT,
+    FF_STAGE_REPORT,
+    FF_STAGE_REFINE,
+    FF_N_STAGES
+} ff_stage;
+
+/* Oddities of the input that deserve one warning a run. */
+typedef enum {
+    FF_WARNING_UNKNOWN_BAND,
+    FF_WARNING_THIN_BAND,
+    FF_WARNING_BAD_VALUE,
+    FF_WARNING_BAD_ERROR,
+    FF_WARNING_MIXED_TIMES,
+    FF_WARNING_TOO_MANY_PERIODS,
+    FF_N_WARNINGS
+} ff_warning;
+
+/* Plain data: it starts as zeros, and may be sent as bytes. */
+typedef struct {
+    int64_t n_jobs, n_job_templates; /* of the sampled fit that gives the candidates */
+    double seconds[FF_N_STAGES];     /* wall time, summed over the calls in flight at once */
+    struct {
+        int64_t n_curves, n_points;
+    } warnings[FF_N_WARNINGS];
+} ff_tally;
+
+void ff_tally_add(ff_tally *sum, const ff_tally *part);
+const char *ff_stage_name(ff_stage stage);
+/* Writes the warning's sentence and returns true, if any curve gave cause for it. */
+bool ff_tally_warning(const ff_tally *tally, ff_warning warning, char *text, size_t size);
+
+#endif

@@ -1,0 +1,52 @@
+/* What a program that spreads a survey over ranks needs of the engine, beyond foldfit.h.
+ * Any number of threads may use one plan at once, each with a tally of its own. */
+#ifndef FF_ENGINE_ENGINE_H
+#define FF_ENGINE_ENGINE_H
+
+#include "core/backend.h"
+#include "core/settings.h"
+#include "core/tally.h"
+
+typedef struct {
+    int local_rank, local_size; /* among the ranks of this node */
+    const ff_backend *backend;  /* NULL for the one that the settings choose */
+} ff_placement;
+
+/* ff_plan_create for one of a node's several ranks. */
+ff_code ff_plan_create_at(ff_plan **plan, const ff_bank *bank, const ff_settings *settings,
+                          const ff_name *survey_bands, int n_survey_bands, ff_placement placement,
+                          ff_error *error);
+
+typedef struct {
+    const char *backend; /* "cpu" or "cuda" */
+    int threads;         /* of this rank, shared by the device's lanes */
+    ff_device_info device;
+    char fallback[sizeof(ff_error)]; /* why `backend = auto` found no GPU, or "" */
+} ff_plan_info;
+
+const ff_plan_info *ff_plan_get_info(const ff_plan *plan);
+/* Lines on memory and launch sizes. */
+void ff_plan_describe(const ff_plan *plan, char *text, size_t size);
+
+/* Where the trial periods of curves with or without their own come from. FF_SEARCH_AUTO is
+ * foldfit's own search, under which a curve cannot be fitted in parts. */
+ff_search_choice ff_plan_search(const ff_plan *plan, bool has_periods);
+
+/* A curve's work, roughly, in jobs of the plan's bank: compare with device.lane_jobs. `n_periods`
+ * is negative for a survey without periods. A survey's typical span will do for `span_days`. */
+double ff_plan_cost(const ff_plan *plan, int64_t n_points, int64_t n_periods, double span_days);
+
+/* ff_plan_execute, adding to `tally`. */
+ff_code ff_plan_run(ff_plan *plan, const ff_curves *curves, ff_results *results, ff_tally *tally,
+                    ff_error *error);
+
+/* Fits one of `n_parts` shares of the trial periods of `curve`, a batch of one. `hits` gets every
+ * job at or above the part's own threshold, numbered among all the curve's trials. */
+ff_code ff_plan_fit_part(ff_plan *plan, const ff_curves *curve, int part, int n_parts,
+                         ff_hits *hits, ff_tally *tally, ff_error *error);
+/* From the hits of all parts, joined in any order, the row that ff_plan_run would give. It reorders
+ * the hits. The curve's warnings are counted here, and its jobs by the parts. */
+ff_code ff_plan_finish(ff_plan *plan, const ff_curves *curve, ff_hits *hits, ff_results *results,
+                       ff_tally *tally, ff_error *error);
+
+#endif
