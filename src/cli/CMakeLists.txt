@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(foldfit ${sources})
+set_target_properties(foldfit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+foreach(layer ff_cluster ff_io ff_engine ff_models ff_core)
+  if(TARGET ${layer})
+    target_link_libraries(foldfit PRIVATE ${layer})
+  endif()
+endforeach()

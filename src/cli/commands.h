@@ -1,0 +1,11 @@
+/* The commands. Each takes the words after its name; main prints the error that it returns. */
+#ifndef FF_CLI_COMMANDS_H
+#define FF_CLI_COMMANDS_H
+
+#include "cli/flags.h"
+
+typedef ff_code ff_command(int argc, char **argv, ff_error *error);
+
+ff_command ff_command_version;
+
+#endif

@@ -1,0 +1,88 @@
+/* Finds the command, runs it, prints its error and gives the exit status. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "core/settings.h"
+#include "core/util.h"
+
+typedef struct {
+    const char *name; /* one word, or two for a member of a group */
+    ff_command *run;
+    const char *summary;
+} command;
+
+static const command commands[] = {
+    {"version", ff_command_version, "print the version"},
+};
+
+/* Lists the commands whose names start with `prefix`. */
+static ff_code print_help(const char *prefix) {
+    printf("Usage: foldfit COMMAND [ARGUMENT]...\n\n"
+           "Finds the period, class and shape of every variable star in a sky survey.\n\n"
+           "Commands:\n");
+    for (int i = 0; i < FF_COUNT(commands); i++)
+        if (strncmp(commands[i].name, prefix, strlen(prefix)) == 0)
+            printf("  %-12s  %s\n", commands[i].name, commands[i].summary);
+    printf("\n`foldfit COMMAND --help` describes a command.\n"
+           "Exit status: 0 done, 2 bad arguments or input, 75 stopped early and resumable, "
+           "1 anything else.\n");
+    return FF_HELP_SHOWN;
+}
+
+static bool is_group(const char *word) {
+    size_t length = strlen(word);
+    for (int i = 0; i < FF_COUNT(commands); i++)
+        if (strncmp(commands[i].name, word, length) == 0 && commands[i].name[length] == ' ')
+            return true;
+    return false;
+}
+
+static const command *nearest_command(const char *name) {
+    const command *nearest = commands;
+    for (int i = 1; i < FF_COUNT(commands); i++)
+        if (ff_name_distance(name, commands[i].name) < ff_name_distance(name, nearest->name))
+            nearest = &commands[i];
+    return nearest;
+}
+
+ff_code ff_command_version(int argc, char **argv, ff_error *error) {
+    const ff_usage usage = {"version", "", .about = "Prints the version of foldfit."};
+    ff_operands operands;
+    FF_TRY(ff_parse_flags(&usage, argc, argv, &operands, error));
+    printf("foldfit %s\n", ff_version());
+    return FF_OK;
+}
+
+static ff_code dispatch(int argc, char **argv, ff_error *error) {
+    if (argc == 0) return ff_fail(error, FF_BAD_INPUT, "no command given; see foldfit --help");
+    if (ff_asks_for_help(1, argv) || strcmp(argv[0], "help") == 0) return print_help("");
+    if (strcmp(argv[0], "--version") == 0) return ff_command_version(argc - 1, argv + 1, error);
+
+    int n_words = is_group(argv[0]) ? 2 : 1;
+    if (n_words > argc)
+        return ff_fail(error, FF_BAD_INPUT, "%s needs a second word; see foldfit %s --help",
+                       argv[0], argv[0]);
+    if (ff_asks_for_help(n_words, argv)) return print_help(argv[0]);
+    char name[FF_NAME_SIZE];
+    snprintf(name, sizeof name, n_words == 2 ? "%s %s" : "%s", argv[0], argv[n_words - 1]);
+
+    const command *found = nearest_command(name);
+    if (2 * ff_name_distance(name, found->name) > (int)strlen(found->name) + 1)
+        return ff_fail(error, FF_BAD_INPUT, "unknown command \"%s\"; see foldfit --help", name);
+    if (strcmp(name, found->name) != 0)
+        return ff_fail(error, FF_BAD_INPUT, "unknown command \"%s\"; did you mean \"%s\"?", name,
+                       found->name);
+    return found->run(argc - n_words, argv + n_words, error);
+}
+
+int main(int argc, char **argv) {
+    ff_error error = {0};
+    ff_code code = dispatch(argc - 1, argv + 1, &error);
+    if (code == FF_HELP_SHOWN) code = FF_OK;
+    if (code == FF_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        code = ff_fail(&error, FF_FAILED, "cannot write to standard output: %s", strerror(errno));
+    if (code != FF_OK) fprintf(stderr, "foldfit: %s\n", error.message);
+    return (int)code;
+}
