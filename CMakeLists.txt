@@ -8,6 +8,7 @@ option(FOLDFIT_SANITIZE "Build host code with ASan and UBSan" OFF)
 option(FOLDFIT_TESTS "Build the tests" ON)
 
 include(cmake/Compilers.cmake)
+include(cmake/Embed.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

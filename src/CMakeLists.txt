@@ -1,4 +1,5 @@
 foldfit_library(ff_core core)
+foldfit_embed(ff_core ff_column_names_ini ${PROJECT_SOURCE_DIR}/configs/import/columns.ini)
 target_include_directories(ff_core PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(ff_core PRIVATE FOLDFIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ff_core PUBLIC m Threads::Threads OpenMP::OpenMP_C PRIVATE PkgConfig::INIH)

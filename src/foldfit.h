@@ -89,6 +89,15 @@ typedef struct {
     int64_t n_shared_periods;
 } ff_curves;
 
+/* ---- The usual names of a light-curve table's columns. */
+
+/* Finds the column that plays a role: "id", "time", "mag", "mag_err", "flux", "flux_err", "error"
+ * (of either), "band", "ra" or "dec". `index` becomes -1 if none does; two equals are an error. */
+FF_API ff_code ff_heading_find(const char *role, const char *const *headings, int n_headings,
+                               int *index, ff_error *error);
+/* The time system that a column's name states, such as "MJD" or "HJD-2450000", or "". */
+FF_API void ff_heading_time_system(const char *heading, ff_name *system);
+
 /* ---- Results: one array a column, one row a curve. The columns reference describes each. */
 
 typedef enum {

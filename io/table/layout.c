@@ -1,0 +1,159 @@
+#include "io/table/layout.h"
+
+#include <string.h>
+
+#include "core/headings.h"
+#include "core/util.h"
+#include "io/table/number.h"
+
+enum { SAMPLE_ROWS = 100 };
+
+typedef struct {
+    ff_cursor place;
+    int n_fields, n_filled, n_numbers, n_words;
+    size_t number_bytes;
+} row_shape;
+
+/* The first records that are neither comments nor empty, under one delimiter. */
+typedef struct {
+    char delimiter;
+    row_shape rows[SAMPLE_ROWS];
+    int n_rows;
+    ff_cursor end;
+    int n_fields;  /* of the rows that hold most of the numbers */
+    int n_numbers; /* the most in any of those rows */
+    size_t score;
+} sample;
+
+static row_shape measure(const ff_record *record, ff_cursor place) {
+    row_shape shape = {.place = place, .n_fields = record->n_fields, .n_filled = record->n_filled};
+    for (int i = 0; i < record->n_filled; i++) {
+        const char *field = record->fields[i];
+        double value;
+        char mark;
+        if (ff_parse_decimal(field, &value, &mark)) {
+            shape.n_numbers++;
+            shape.number_bytes += strlen(field);
+        } else {
+            shape.n_words += !ff_is_missing_word(field);
+        }
+    }
+    return shape;
+}
+
+/* The right delimiter cuts the most text into numbers, in rows of one width. Tabs, semicolons and
+ * bars count double, because blanks and commas also occur inside fields. */
+static void score_sample(sample *s) {
+    for (int i = 0; i < s->n_rows; i++) {
+        int n_fields = s->rows[i].n_fields, n_numbers = 0;
+        if (n_fields < 2 || n_fields == s->n_fields) continue;
+        size_t score = 0;
+        for (const row_shape *row = s->rows; row < s->rows + s->n_rows; row++) {
+            if (row->n_fields != n_fields) continue;
+            score += 1 + 8 * row->number_bytes;
+            n_numbers = FF_MAX(n_numbers, row->n_numbers);
+        }
+        if (!strchr(", ", s->delimiter)) score *= 2;
+        if (score <= s->score) continue;
+        s->score = score;
+        s->n_fields = n_fields;
+        s->n_numbers = n_numbers;
+    }
+}
+
+static void take_sample(sample *s, ff_record *record, ff_cursor cursor, char delimiter) {
+    *s = (sample){.delimiter = delimiter, .end = cursor};
+    ff_error ignored;
+    while (cursor.at < cursor.end && s->n_rows < SAMPLE_ROWS) {
+        if (ff_cursor_comment_prefix(&cursor) > 0) {
+            if (ff_cursor_skip_line(&cursor, &ignored) != FF_OK) break;
+        } else {
+            if (ff_record_read(record, &cursor, delimiter, &ignored) != FF_OK) break;
+            if (record->n_filled > 0) s->rows[s->n_rows++] = measure(record, s->end);
+        }
+        s->end = cursor;
+    }
+    score_sample(s);
+}
+
+/* The first row that is surely data, or n_rows. A title may hold a number or two. */
+static int first_sure_row(const sample *s) {
+    int i = 0;
+    while (i < s->n_rows &&
+           !(s->rows[i].n_fields == s->n_fields && 2 * s->rows[i].n_numbers > s->n_numbers))
+        i++;
+    return i;
+}
+
+/* How much a record looks like the header; 0 if it cannot be. One that does not fit the rows counts
+ * only if it is surely a header, so that the reader reports the mismatch. */
+static int64_t header_merit(const ff_record *record, row_shape shape, const row_shape *data,
+                            bool is_comment) {
+    if (shape.n_words == 0) return 0;
+    bool fits = !data || (shape.n_filled <= data->n_fields && shape.n_fields >= data->n_filled);
+    int n_known = ff_heading_count_known(record->fields, record->n_filled);
+    if (!fits && (is_comment || n_known < 2)) return 0;
+    if (shape.n_numbers > 0 && n_known < 2 && (shape.n_words < 2 || !data || data->n_words > 0))
+        return 0;
+    /* In order of weight. */
+    int64_t merit = fits && (n_known > 0 || !is_comment);
+    merit = merit * (FF_MAX_TABLE_COLUMNS + 1) + n_known;
+    merit = merit * 2 + !is_comment;
+    return merit * (FF_MAX_TABLE_COLUMNS + 1) + (is_comment ? 1 : shape.n_words);
+}
+
+/* Of equals, the last comment wins, as it is nearest the rows, and the first plain line, as units
+ * follow it. Returns the place after the header. */
+static ff_cursor find_header(ff_text_layout *layout, ff_record *record, ff_cursor cursor,
+                             const char *stop, const row_shape *data) {
+    ff_cursor after = cursor;
+    ff_error ignored;
+    int64_t best = 0;
+    while (cursor.at < stop) {
+        size_t prefix = ff_cursor_comment_prefix(&cursor);
+        ff_cursor place = cursor;
+        place.at += prefix;
+        if (prefix > 0) {
+            if (ff_cursor_skip_line(&cursor, &ignored) != FF_OK) break;
+            place.end = cursor.at;
+        }
+        ff_cursor next = place;
+        bool is_read = ff_record_read(record, &next, layout->delimiter, &ignored) == FF_OK;
+        if (prefix == 0) cursor = next;
+        if (prefix == 0 && !is_read) break;
+        int64_t merit = is_read ? header_merit(record, measure(record, place), data, prefix) : 0;
+        if (merit == 0 || merit < best || (merit == best && prefix == 0)) continue;
+        best = merit;
+        layout->header = place;
+        layout->n_columns = record->n_filled;
+        after = cursor;
+    }
+    return after;
+}
+
+void ff_text_layout_find(ff_text_layout *layout, ff_record *record, ff_cursor start,
+                         char delimiter) {
+    sample best = {0}, other;
+    for (const char *d = delimiter ? (char[]){delimiter, 0} : "\t;|, "; *d; d++) {
+        take_sample(&other, record, start, *d);
+        if (!best.delimiter || other.score > best.score) best = other;
+    }
+    int sure = first_sure_row(&best);
+    const row_shape *data = sure < best.n_rows ? &best.rows[sure] : NULL;
+    *layout = (ff_text_layout){.delimiter = best.delimiter, .has_numbers = data != NULL};
+    ff_cursor after = find_header(layout, record, start, data ? data->place.at : best.end.at, data);
+    layout->rows = data ? data->place : after;
+    if (!data) return;
+    layout->n_columns = FF_MAX(layout->n_columns, layout->header.at ? 0 : data->n_fields);
+
+    /* Between the header and the sure row: units and rules, or rows with values missing. */
+    for (const row_shape *row = best.rows; row < data; row++) {
+        if (row->place.at < after.at) continue;
+        bool is_title = !layout->header.at && row->n_words > data->n_words;
+        if (row->n_numbers > 0 && !is_title) {
+            layout->rows = row->place;
+            return;
+        }
+        if (layout->header.at && !layout->units.at) layout->units = row->place;
+    }
+}

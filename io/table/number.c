@@ -1,0 +1,85 @@
+#include "io/table/number.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/util.h"
+
+enum { MAX_DIGITS = 400, MAX_EXACT_DIGITS = 15, MAX_EXPONENT = 99999 };
+
+static const double exact_powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                             1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                             1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+/* Steps over a sign, the typographic minus included, and says whether it was negative. */
+static bool take_sign(const char **text) {
+    static const char typographic_minus[] = "\xE2\x88\x92";
+    char first = **text;
+    if (first == '-' || first == '+') {
+        ++*text;
+        return first == '-';
+    }
+    if (first != typographic_minus[0] || strncmp(*text, typographic_minus, 3) != 0) return false;
+    *text += 3;
+    return true;
+}
+
+/* What may follow the digits: nothing, or an exponent, with Fortran's D too. */
+static bool parse_exponent(const char *text, int *exponent) {
+    *exponent = 0;
+    if (!*text) return true;
+    if (!strchr("eEdD", *text++)) return false;
+    bool negative = take_sign(&text);
+    if (!is_digit(*text)) return false;
+    for (; is_digit(*text); text++)
+        *exponent = FF_MIN(10 * *exponent + (*text - '0'), MAX_EXPONENT);
+    if (negative) *exponent = -*exponent;
+    return !*text;
+}
+
+bool ff_parse_decimal(const char *text, double *value, char *mark) {
+    char digits[MAX_DIGITS + 16];
+    int n_digits = 0, n_whole = 0, exponent;
+    uint64_t integer = 0;
+    bool negative = take_sign(&text);
+    for (*mark = 0;; text++) {
+        if (is_digit(*text) && n_digits < MAX_DIGITS) {
+            digits[n_digits++] = *text;
+            integer = 10 * integer + (uint64_t)(*text - '0');
+        } else if ((*text == '.' || *text == ',') && !*mark) {
+            *mark = *text;
+            n_whole = n_digits;
+        } else {
+            break;
+        }
+    }
+    if (n_digits == 0 || !parse_exponent(text, &exponent)) return false;
+    if (*mark) exponent -= n_digits - n_whole;
+
+    /* The quotient of two exact doubles is rounded correctly, at a fraction of strtod's cost. */
+    if (n_digits <= MAX_EXACT_DIGITS && exponent <= 0 &&
+        -exponent < FF_COUNT(exact_powers_of_ten)) {
+        *value = (double)integer / exact_powers_of_ten[-exponent];
+    } else {
+        snprintf(digits + n_digits, sizeof digits - n_digits, "e%d", exponent);
+        *value = strtod(digits, NULL);
+    }
+    if (negative) *value = -*value;
+    return true;
+}
+
+bool ff_is_missing_word(const char *text) {
+    static const char *const words[] = {"nan",  "inf",   "infinity", "null",  "none",    "na",
+                                        "n/a",  "<na>",  "indef",    "...",   "masked",  "\\n",
+                                        "#n/a", "#num!", "#div/0!",  "#ref!", "#value!", ""};
+    text += strspn(text, "+-");
+    for (int i = 0; i < FF_COUNT(words); i++)
+        if (strcasecmp(text, words[i]) == 0) return true;
+    return false;
+}

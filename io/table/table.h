@@ -1,0 +1,83 @@
+/* Reads a user's table row by row, in constant memory: delimited or blank-separated text, or the
+ * first table of a FITS file. Every error names the file, and the line or row.
+ *
+ *     ff_table_open(&table, path, NULL, error);
+ *     while ((code = ff_table_next(table, &more, error)) == FF_OK && more)
+ *         ff_table_number(table, column, &value, error);
+ *     ff_table_close(table);
+ *
+ * In text, the delimiter, the header and the decimal mark are found from the content; titles,
+ * comments, units and empty rows are passed over. */
+#ifndef FF_IO_TABLE_TABLE_H
+#define FF_IO_TABLE_TABLE_H
+
+#include "foldfit.h"
+
+enum {
+    FF_MAX_LINE_BYTES = 1 << 20,
+    FF_MAX_FIELD_BYTES = 1 << 16,
+    FF_MAX_TABLE_COLUMNS = 4096,
+};
+
+/* For text whose layout is not found unaided. Zeros mean "find it". */
+typedef struct {
+    char delimiter;     /* ' ' for runs of blanks */
+    int64_t skip_lines; /* lines at the top to ignore */
+} ff_table_options;
+
+typedef struct ff_table ff_table;
+
+/* What each kind of file implements. Its own struct starts with an ff_table. */
+typedef struct {
+    ff_code (*next)(ff_table *table, bool *more, ff_error *error);
+    const char *(*text)(ff_table *table, int column);
+    ff_code (*number)(ff_table *table, int column, double *value, ff_error *error);
+    void (*close)(ff_table *table);
+} ff_table_reader;
+
+/* For callers to read, not to change. */
+struct ff_table {
+    const char *path; /* as messages name it */
+    int n_columns;
+    char **headings; /* [column]; all "" without a header */
+    char **units;    /* [column]; "" where the file gives none */
+    bool has_header;
+    bool has_numbers;     /* false for a file that is empty, only a header, or only words */
+    const char *row_word; /* "line" or "row" */
+    int64_t row;          /* the line or row last read, from 1 */
+    bool row_refused;     /* the last error of ff_table_next spoils that row only */
+    const ff_table_reader *reader;
+};
+
+/* `path` must outlive the table; "-" is standard input. `options` may be NULL. */
+ff_code ff_table_open(ff_table **table, const char *path, const ff_table_options *options,
+                      ff_error *error);
+/* NULL is allowed. */
+void ff_table_close(ff_table *table);
+
+/* The first column of this name, but for letter case, spaces and punctuation; an exact match comes
+ * first. -1 if there is none. */
+int ff_table_find(const ff_table *table, const char *name);
+/* The headings as a message lists them, cut to fit. */
+void ff_table_list_headings(const ff_table *table, char *text, size_t size);
+
+/* Moves to the next row. A row with too few or too many fields is an error. */
+static inline ff_code ff_table_next(ff_table *table, bool *more, ff_error *error) {
+    return table->reader->next(table, more, error);
+}
+
+/* A field of this row without padding or quotes; valid until the next row. */
+static inline const char *ff_table_text(ff_table *table, int column) {
+    return table->reader->text(table, column);
+}
+
+/* NaN for a missing value (empty, nan, null, n/a and the like); an error for any other text. */
+static inline ff_code ff_table_number(ff_table *table, int column, double *value, ff_error *error) {
+    return table->reader->number(table, column, value, error);
+}
+
+/* Fails with FF_BAD_INPUT and "PATH, line 12: MESSAGE". */
+ff_code ff_table_fail(const ff_table *table, ff_error *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif
