@@ -13,7 +13,11 @@ typedef struct {
     int64_t heaviest;   /* its first point of greatest weight */
     double weight;      /* sum(w) */
     double freedom;     /* weight - sum(w^2) / weight, for the coverage rule */
-    double mean;        /* what centring took off, in the survey's units */
+    double mean;        /* what centring took off */
+    /* The survey's value is unit * (mean + the true centred value). It is 1 for magnitudes. For
+     * fluxes it is -0.4 ln 10 times the band's mean |flux|: small changes then read as magnitudes,
+     * and bands of unlike brightness can share an amplitude. */
+    double unit;
 } ff_batch_band;
 
 typedef struct {

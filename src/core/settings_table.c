@@ -18,7 +18,7 @@ const ff_setting ff_setting_table[] = {
              "span."},
     {SETTING(oversample, NUMBER, "10"), .low = 1e-3, .high = 1e6, .changes_results = true,
      .help = "Trials of the grid per 1/T in frequency, T being the curve's span."},
-    {SETTING(max_periods, INTEGER, "100000000"), .low = 1, .high = 2e9, .changes_results = true,
+    {SETTING(max_periods, INTEGER, "20000000"), .low = 1, .high = 2e9, .changes_results = true,
      .help = "A curve that needs more trial periods than this gets the status too_many_periods."},
     {SETTING(keep, INTEGER, "5"), .low = 1, .high = FF_MAX_KEEP, .changes_results = true,
      .help = "Candidates to keep for each curve, at distinct periods."},

@@ -40,10 +40,11 @@ double ff_plan_cost(const ff_plan *plan, int64_t n_points, int64_t n_periods, do
 ff_code ff_plan_run(ff_plan *plan, const ff_curves *curves, ff_results *results, ff_tally *tally,
                     ff_error *error);
 
-/* Fits one of `n_parts` shares of the trial periods of `curve`, a batch of one. `hits` gets every
- * job at or above the part's own threshold, numbered among all the curve's trials. */
-ff_code ff_plan_fit_part(ff_plan *plan, const ff_curves *curve, int part, int n_parts,
-                         ff_hits *hits, ff_tally *tally, ff_error *error);
+/* Fits shares `part_begin` up to `part_end` of `n_parts` of the trial periods of `curve`, a batch
+ * of one. `hits` gets every job at or above the part's own threshold, numbered among all the
+ * curve's trials. */
+ff_code ff_plan_fit_part(ff_plan *plan, const ff_curves *curve, int part_begin, int part_end,
+                         int n_parts, ff_hits *hits, ff_tally *tally, ff_error *error);
 /* From the hits of all parts, joined in any order, the row that ff_plan_run would give. It reorders
  * the hits. The curve's warnings are counted here, and its jobs by the parts. */
 ff_code ff_plan_finish(ff_plan *plan, const ff_curves *curve, ff_hits *hits, ff_results *results,

@@ -1,0 +1,6 @@
+foldfit_library(ff_engine . search refine)
+target_link_libraries(ff_engine PUBLIC ff_core ff_cpu)
+if(TARGET ff_cuda)
+  target_link_libraries(ff_engine PUBLIC ff_cuda)
+  target_compile_definitions(ff_engine PUBLIC FOLDFIT_HAVE_CUDA)
+endif()

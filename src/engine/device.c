@@ -1,0 +1,79 @@
+/* Which back end a plan runs on, and with how many threads. */
+#include <omp.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/util.h"
+#include "engine/plan.h"
+
+/* 0 if the variable is not set to a number. */
+static long environment_count(const char *name) {
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+/* The cores that this rank is bound to, but no more than its share where ranks have them in common.
+ */
+static int default_threads(int local_size) {
+    if (environment_count("OMP_NUM_THREADS") > 0) return omp_get_max_threads();
+    long share = environment_count("SLURM_CPUS_PER_TASK");
+    if (share <= 0) {
+        long node_cores = environment_count("SLURM_CPUS_ON_NODE");
+        share = (node_cores > 0 ? node_cores : sysconf(_SC_NPROCESSORS_ONLN)) / local_size;
+    }
+    return (int)FF_MAX(1, FF_MIN(share, omp_get_num_procs()));
+}
+
+static bool slurm_allocated_gpus(void) {
+    /* Those that list GPUs by index hold "0" for the first. */
+    return getenv("SLURM_JOB_GPUS") || getenv("SLURM_STEP_GPUS") ||
+           environment_count("SLURM_GPUS_ON_NODE") > 0;
+}
+
+static ff_code open_backend(ff_plan *plan, const ff_backend *backend,
+                            const ff_device_options *options, ff_error *error) {
+    ff_device *device = NULL;
+    plan->info.device = (ff_device_info){0};
+    FF_TRY(backend->open(&device, options, &plan->info.device, error));
+    plan->device = device;
+    plan->backend = backend;
+    plan->info.backend = backend->name;
+    plan->info.threads = options->threads;
+    plan->host_threads = FF_CEIL_DIV(options->threads, FF_MAX(1, plan->info.device.n_lanes));
+    return FF_OK;
+}
+
+static ff_code open_gpu(ff_plan *plan, const ff_device_options *options, ff_error *error) {
+#ifdef FOLDFIT_HAVE_CUDA
+    return open_backend(plan, ff_cuda_backend(), options, error);
+#else
+    (void)plan;
+    (void)options;
+    return ff_fail(error, FF_BAD_INPUT, "this foldfit was built without CUDA");
+#endif
+}
+
+ff_code ff_plan_open_device(ff_plan *plan, ff_placement placement, ff_error *error) {
+    const ff_settings *settings = &plan->settings;
+    char profile[FF_SETTING_TEXT_SIZE] = "";
+    if (settings->device_profile)
+        ff_setting_text(ff_setting_find("device_profile"), settings, profile);
+    int local_size = FF_MAX(1, placement.local_size);
+    ff_device_options options = {.threads = settings->threads ? settings->threads
+                                                              : default_threads(local_size),
+                                 .local_rank = placement.local_rank,
+                                 .local_size = local_size,
+                                 .memory_bytes = settings->device_memory,
+                                 .profile = profile};
+    if (placement.backend) return open_backend(plan, placement.backend, &options, error);
+    if (settings->backend != FF_BACKEND_CPU) {
+        if (open_gpu(plan, &options, error) == FF_OK) return FF_OK;
+        if (settings->backend == FF_BACKEND_CUDA) return ff_wrap(error, "backend = cuda");
+        if (slurm_allocated_gpus())
+            return ff_wrap(error, "Slurm allocated a GPU that cannot be used (--backend cpu runs "
+                                  "without it)");
+        snprintf(plan->info.fallback, sizeof plan->info.fallback, "%s", error->message);
+    }
+    return open_backend(plan, ff_cpu_backend(), &options, error);
+}
