@@ -68,6 +68,8 @@ FF_API ff_code ff_bank_check(const ff_bank *bank, ff_error *error);
 /* The built-in bank for these filters. */
 FF_API ff_code ff_bank_builtin(ff_bank *bank, const ff_name *band_names, int n_bands,
                                ff_error *error);
+/* If the built-in bank does not know some of the filters, writes a note and returns true. */
+FF_API bool ff_filter_note(const ff_name *band_names, int n_bands, char *note, size_t size);
 FF_API void ff_bank_free(ff_bank *bank);
 
 /* ---- Light curves as observed. The caller owns the arrays. */
@@ -144,6 +146,20 @@ FF_API ff_code ff_results_alloc(ff_results *results, int64_t n_curves, ff_result
                                 ff_error *error);
 FF_API void ff_results_free(ff_results *results);
 FF_API const char *ff_status_name(ff_status status);
+
+/* For bindings, which need not repeat the members of ff_results. */
+typedef struct {
+    const char *path, *unit, *description; /* path as in a fits file: "/fits/period" */
+    const char *type;   /* "float64", "int32", "enum" (uint8_t), or "class" (see the template) */
+    const char *extent; /* a row has a value a "curve", "band", "candidate" or "class" */
+    const char *const *labels; /* of an enum */
+    int n_labels, width;
+    const void *values; /* n_curves rows of `width`; NULL for "class" */
+} ff_column_view;
+
+/* Describes the index-th column, or returns false past the last. `results` may be NULL. */
+FF_API bool ff_results_column(const ff_results *results, int index, ff_column_view *view);
+FF_API size_t ff_results_size(void); /* sizeof(ff_results) */
 
 /* ---- The engine. */
 

@@ -51,3 +51,20 @@ foreach(script ${scripts})
     set_tests_properties(${name} PROPERTIES LABELS gpu)
   endif()
 endforeach()
+
+# The Python package, on this build's library. An interpreter cannot load a sanitized one.
+if(NOT FOLDFIT_SANITIZE)
+  execute_process(COMMAND ${Python3_EXECUTABLE} -c "import astropy, h5py, pandas, pyarrow, pytest, scipy"
+                  RESULT_VARIABLE package_imports ERROR_QUIET)
+  file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)
+  foreach(script ${scripts})
+    get_filename_component(name ${script} NAME_WE)
+    string(REPLACE test_ python. name ${name})
+    foldfit_pytest(${name} ${script} ${package_imports})
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/python
+                 FOLDFIT_LIBRARY=$<TARGET_FILE:libfoldfit>)
+  endforeach()
+endif()
+
+add_executable(fit_one_star ${PROJECT_SOURCE_DIR}/examples/fit_one_star.c)
+target_link_libraries(fit_one_star PRIVATE libfoldfit m)

@@ -1,0 +1,74 @@
+"""Results as astropy tables."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import h5py
+import numpy as np
+from astropy.table import MaskedColumn, Table
+from numpy.typing import NDArray
+
+from . import _library
+
+
+def read_fits(path: str | os.PathLike[str], rows: slice | None = None) -> Table:
+    """Read the output of `foldfit fit`, finished or running, as a table with units.
+
+    Columns are named as `foldfit export` names them, and values that a row lacks are masked.
+    `rows` reads a part of a large file.
+    """
+    rows = rows or slice(None)
+    with h5py.File(path, locking=False) as file:
+        if "fits/status" not in file:
+            raise ValueError(f"{path} has no /fits/status, so `foldfit fit` did not write it")
+        # The statuses come first: in a running file they vouch for what is read after them.
+        paths = [column.path.decode() for column in _library.columns()]
+        values = {name: read_dataset(file[name], rows) for name in paths if name in file}
+        bands, classes = (read_dataset(file[name]) for name in ("band_names", "classes/names"))
+        table = results_table(values, bands.tolist(), classes.tolist())
+        table.add_column(read_dataset(file["fits/id"], rows), 0, "id")
+        for name, dataset in file.get("meta", {}).items():
+            unique = f"meta_{name}" if name in table.colnames else name
+            table[unique] = read_dataset(dataset, rows)
+            table[unique].unit = "deg" if name in ("ra", "dec") else None
+        if "system" in file["fits/epoch"].attrs:
+            table.meta["time_system"] = np.asarray(file["fits/epoch"].attrs["system"], str).item()
+    return table
+
+
+def read_dataset(dataset: h5py.Dataset, rows: slice | None = None) -> NDArray[Any]:
+    if h5py.check_string_dtype(dataset.dtype):
+        return np.asarray(dataset.asstr("utf-8")[rows or ()], str)
+    return np.asarray(dataset[rows or ()])
+
+
+def results_table(
+    values: Mapping[str, NDArray[Any]], bands: Sequence[str], classes: Sequence[str]
+) -> Table:
+    """From arrays by dataset path. What runs over bands or classes becomes a column for each."""
+    table = Table(meta={"bands": list(bands), "classes": list(classes)})
+    is_pending = values["/fits/status"] == 0
+    for column in _library.columns():
+        if (array := values.get(column.path.decode())) is None:
+            continue
+        _, group, name = column.path.decode().split("/")
+        mask = _is_absent(array)
+        mask[is_pending] = name != "status"
+        if column.n_labels:
+            labels = np.array([label.decode() for label in column.labels[: column.n_labels]])
+            array = labels.take(array, mode="clip")
+        about = {"unit": column.unit.decode() or None, "description": column.description.decode()}
+        whole = MaskedColumn(array, mask=mask, **about)
+        if column.extent in (b"band", b"class"):
+            for index, part in enumerate(bands if column.extent == b"band" else classes):
+                table[f"{name}_{part}"] = whole[:, index]
+        else:
+            table[f"candidate_{name}" if group == "candidates" else name] = whole
+    return table
+
+
+def _is_absent(array: NDArray[Any]) -> NDArray[np.bool_]:
+    if array.dtype.kind == "U":
+        return np.asarray(array == "")
+    return np.asarray(np.isnan(array) if array.dtype.kind == "f" else array < 0)
