@@ -1,1 +1,17 @@
 # Survey, bank and fits files, tables and plots.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(ff_io STATIC ${sources})
+
+find_library(CSV_LIBRARY csv)
+pkg_check_modules(CFITSIO IMPORTED_TARGET cfitsio)
+target_link_libraries(ff_io PUBLIC ff_core HDF5::HDF5)
+if(NOT CSV_LIBRARY)
+  message(FATAL_ERROR "libcsv was not found: install libcsv-dev")
+endif()
+target_link_libraries(ff_io PUBLIC ${CSV_LIBRARY})
+if(CFITSIO_FOUND)
+  target_link_libraries(ff_io PUBLIC PkgConfig::CFITSIO)
+  target_compile_definitions(ff_io PUBLIC FOLDFIT_HAVE_CFITSIO)
+else()
+  message(STATUS "CFITSIO was not found: this build will neither import nor export FITS tables")
+endif()

@@ -26,8 +26,16 @@ typedef struct {
  * that cannot be written. Touches nothing, so it can run before long work. */
 ff_code ff_destination_check(const ff_destination *destination, ff_error *error);
 
+/* The file that a path names, through symbolic links, with a suffix. */
+ff_code ff_output_sibling(const char *path, const char *suffix, char sibling[PATH_MAX],
+                          ff_error *error);
+
 /* Checks the destination and opens a temporary file beside it. */
 ff_code ff_output_open(ff_output *output, const ff_destination *destination, ff_error *error);
+/* The same for the holder of a lock. The temporary file has a fixed name, so that what a killed
+ * process left is replaced rather than piled up. */
+ff_code ff_output_open_locked(ff_output *output, const ff_destination *destination,
+                              ff_error *error);
 /* If `code` is FF_OK, syncs the file and gives it its name; otherwise removes it. Returns the final
  * code, so that a writer ends with `return ff_output_close(&output, code, error)`. */
 ff_code ff_output_close(ff_output *output, ff_code code, ff_error *error);

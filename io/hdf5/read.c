@@ -1,0 +1,204 @@
+/* Reads datasets. The library only fetches the stored values, if it is needed at all: its own
+ * conversions are slow, and would run under the lock. */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/util.h"
+#include "io/hdf5/library.h"
+
+/* Values are converted in pieces that stay in the processor's cache. */
+enum { PIECE_BYTES = 128 << 10 };
+
+static bool has_strings(const ff_h5_array *array) {
+    return array->stored.size == 0;
+}
+
+static int64_t stored_row_bytes(const ff_h5_array *array) {
+    return array->row_length * (has_strings(array) ? (int)sizeof(char *) : array->stored.size);
+}
+
+static ff_code refuse_truncated(const ff_h5_array *array, ff_error *error) {
+    return ff_fail(error, FF_BAD_INPUT, "%s was truncated while in use: /%s cannot be read",
+                   array->file->name, array->path.text);
+}
+
+static ff_code fetch_directly(const ff_h5_array *array, int64_t row, int64_t n_rows, char *stored,
+                              ff_error *error) {
+    int64_t row_bytes = stored_row_bytes(array), address = array->address + row * row_bytes;
+    for (int64_t done = 0, size = n_rows * row_bytes; done < size;) {
+        ssize_t got =
+            pread(array->file->descriptor, stored + done, (size_t)(size - done), address + done);
+        if (got == 0) return refuse_truncated(array, error);
+        if (got < 0 && errno != EINTR)
+            return ff_fail(error, FF_FAILED, "%s: cannot read /%s: %s", array->file->name,
+                           array->path.text, strerror(errno));
+        done += FF_MAX(got, 0);
+    }
+    return FF_OK;
+}
+
+static ff_code fetch_by_library(const ff_h5_array *array, int64_t row, int64_t n_rows, void *stored,
+                                ff_error *error) {
+    FF_H5_EXCLUSIVE;
+    const ff_h5_shape *shape = &array->shape;
+    hsize_t start[FF_H5_MAX_RANK] = {(hsize_t)row};
+    hsize_t count[FF_H5_MAX_RANK] = {(hsize_t)n_rows, (hsize_t)shape->dims[1],
+                                     (hsize_t)shape->dims[2]};
+    FF_H5_LOCAL type =
+        array->stored.kind == FF_FIELD_TEXT ? H5Dget_type(array->id) : ff_h5_type(array->stored);
+    FF_H5_LOCAL memory = H5Screate_simple(shape->rank, count, NULL);
+    FF_H5_LOCAL space = H5Dget_space(array->id);
+    if (shape->rank > 0) H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
+    herr_t status = H5Dread(array->id, type, memory, space, H5P_DEFAULT, stored);
+    /* The library reads zeros past the end of a file. */
+    struct stat now;
+    if (fstat(array->file->descriptor, &now) == 0 && now.st_size < array->file->size)
+        return refuse_truncated(array, error);
+    if (status < 0)
+        return ff_h5_fail(array->file, error, FF_BAD_INPUT, "cannot read /%s from row %" PRId64,
+                          array->path.text, row);
+    return FF_OK;
+}
+
+static ff_code fetch(const ff_h5_array *array, int64_t row, int64_t n_rows, void *stored,
+                     ff_error *error) {
+    return array->address >= 0 ? fetch_directly(array, row, n_rows, stored, error)
+                               : fetch_by_library(array, row, n_rows, stored, error);
+}
+
+/* What to do with a piece's n stored values, the first of which is value `first` of the array. */
+typedef ff_code piece_visitor(const ff_h5_array *array, const void *stored, int64_t first,
+                              int64_t n, void *context, ff_error *error);
+
+static void free_strings(char **strings, int64_t n) {
+    FF_H5_EXCLUSIVE;
+    for (int64_t i = 0; i < n; i++) {
+        H5free_memory(strings[i]);
+        strings[i] = NULL;
+    }
+}
+
+static ff_code visit_pieces(const ff_h5_array *array, int64_t begin, int64_t end,
+                            piece_visitor *visit, void *context, ff_error *error) {
+    if (begin == end || array->row_length == 0) return FF_OK;
+    int64_t row_bytes = stored_row_bytes(array);
+    int64_t piece_rows = FF_MIN(end - begin, FF_CEIL_DIV(PIECE_BYTES, row_bytes));
+    void *stored = calloc((size_t)piece_rows, (size_t)row_bytes);
+    ff_code code = stored ? FF_OK : ff_no_memory(error);
+    for (int64_t row = begin; row < end && code == FF_OK; row += piece_rows) {
+        int64_t n_rows = FF_MIN(piece_rows, end - row), n = n_rows * array->row_length;
+        code = fetch(array, row, n_rows, stored, error);
+        if (code == FF_OK) code = visit(array, stored, row * array->row_length, n, context, error);
+        if (has_strings(array)) free_strings(stored, n);
+    }
+    free(stored);
+    return code;
+}
+
+static size_t stored_text(const ff_h5_array *array, const void *stored, int64_t i,
+                          const char **text) {
+    if (has_strings(array)) {
+        const char *string = ((char *const *)stored)[i];
+        *text = string ? string : "";
+        return strlen(*text);
+    }
+    *text = (const char *)stored + i * array->stored.size;
+    size_t length = strnlen(*text, (size_t)array->stored.size);
+    while (array->space_padded && length > 0 && (*text)[length - 1] == ' ')
+        length--;
+    return length;
+}
+
+static ff_code refuse_long_text(const ff_h5_array *array, int64_t index, size_t length, int limit,
+                                ff_error *error) {
+    return ff_fail(error, FF_BAD_INPUT,
+                   "%s: /%s has a string of %zu bytes at row %" PRId64 "; the limit is %d",
+                   array->file->name, array->path.text, length, index / array->row_length, limit);
+}
+
+static ff_code measure_text(const ff_h5_array *array, const void *stored, int64_t first, int64_t n,
+                            void *context, ff_error *error) {
+    ff_field_type *type = context;
+    for (int64_t i = 0; i < n; i++) {
+        const char *text;
+        size_t length = stored_text(array, stored, i, &text);
+        if (length > FF_MAX_TEXT_BYTES)
+            return refuse_long_text(array, first + i, length, FF_MAX_TEXT_BYTES, error);
+        type->size = FF_MAX(type->size, (int)length + 1);
+    }
+    return FF_OK;
+}
+
+ff_code ff_h5_array_type(const ff_h5_array *array, ff_field_type *type, ff_error *error) {
+    *type = array->stored;
+    if (type->kind == FF_FIELD_TEXT) type->size++;
+    return has_strings(array) ? visit_pieces(array, 0, array->n_rows, measure_text, type, error)
+                              : FF_OK;
+}
+
+typedef struct {
+    ff_field_type type;
+    char *next;
+} target;
+
+static ff_code copy_text(const ff_h5_array *array, const void *stored, int64_t first, int64_t n,
+                         void *context, ff_error *error) {
+    target *to = context;
+    if (to->type.kind != FF_FIELD_TEXT)
+        return ff_fail(error, FF_BAD_INPUT, "%s: /%s holds strings, and must hold numbers",
+                       array->file->name, array->path.text);
+    size_t size = (size_t)to->type.size;
+    for (int64_t i = 0; i < n; i++, to->next += size) {
+        const char *text;
+        size_t length = stored_text(array, stored, i, &text);
+        if (length >= size) return refuse_long_text(array, first + i, length, (int)size - 1, error);
+        memcpy(to->next, text, length);
+        memset(to->next + length, 0, size - length);
+    }
+    return FF_OK;
+}
+
+static ff_code convert_numbers(const ff_h5_array *array, const void *stored, int64_t first,
+                               int64_t n, void *context, ff_error *error) {
+    target *to = context;
+    int64_t good = ff_field_convert(array->stored, stored, to->type, to->next, n);
+    to->next += n * to->type.size;
+    if (good == n) return FF_OK;
+    char digits[FF_NUMBER_TEXT_SIZE];
+    return ff_fail(
+        error, FF_BAD_INPUT,
+        "%s: /%s has %s at row %" PRId64 ", which does not fit in %s of %d bits", array->file->name,
+        array->path.text, ff_field_text(array->stored, stored, good, digits),
+        (first + good) / array->row_length,
+        to->type.kind == FF_FIELD_SIGNED ? "a signed integer" : "a field", 8 * to->type.size);
+}
+
+ff_code ff_h5_read(const ff_h5_array *array, int64_t begin, int64_t end, ff_field_type type,
+                   void *values, ff_error *error) {
+    if (begin < 0 || end < begin || end > array->n_rows)
+        return ff_fail(error, FF_BAD_INPUT,
+                       "%s: /%s has %" PRId64 " rows, and %" PRId64 " are needed",
+                       array->file->name, array->path.text, array->n_rows, end);
+    if (begin == end || array->row_length == 0) return FF_OK;
+    bool is_text = array->stored.kind == FF_FIELD_TEXT;
+    if (!is_text && array->stored.kind == type.kind && array->stored.size == type.size)
+        return fetch(array, begin, end - begin, values, error);
+    return visit_pieces(array, begin, end, is_text ? copy_text : convert_numbers,
+                        &(target){type, values}, error);
+}
+
+ff_code ff_h5_get(const ff_h5_file *file, const char *path, int64_t n_values, ff_field_type type,
+                  void *values, ff_error *error) {
+    ff_h5_array array;
+    FF_TRY(ff_h5_array_open(&array, file, path, -1, error));
+    int64_t held = array.n_rows * array.row_length;
+    ff_code code = held == n_values ? ff_h5_read(&array, 0, array.n_rows, type, values, error)
+                                    : ff_fail(error, FF_BAD_INPUT,
+                                              "%s: /%s has %" PRId64 " values, not %" PRId64,
+                                              file->name, path, held, n_values);
+    ff_h5_array_close(&array);
+    return code;
+}

@@ -1,0 +1,192 @@
+/* Opens and checks a survey, and reads its columns that have a value a curve. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/util.h"
+#include "io/survey_file.h"
+
+static ff_code require_numbers(const ff_h5_array *array, ff_error *error) {
+    if (array->stored.kind != FF_FIELD_TEXT) return FF_OK;
+    return ff_fail(error, FF_BAD_INPUT, "%s: /%s holds strings, and must hold numbers",
+                   array->file->name, array->path.text);
+}
+
+static ff_code open_ids(ff_survey *survey, ff_error *error) {
+    const ff_h5_file *file = &survey->file;
+    if (!ff_h5_has(file, "id") && (ff_h5_has(file, "samples") || ff_h5_has(file, "fits")))
+        return ff_fail(error, FF_BAD_INPUT, "%s is a %s file, not a survey: it has no /id",
+                       file->name, ff_h5_has(file, "fits") ? "fits" : "bank");
+    FF_TRY(ff_h5_array_open(&survey->id, file, "id", 1, error));
+    survey->info.n_curves = survey->id.n_rows;
+    /* An empty list becomes an array of reals in numpy. */
+    if (survey->id.stored.kind == FF_FIELD_REAL && survey->id.n_rows > 0)
+        return ff_fail(error, FF_BAD_INPUT,
+                       "%s: /id holds floating-point numbers, and must hold integers or strings",
+                       file->name);
+    return FF_OK;
+}
+
+static ff_code open_per_point(ff_survey *survey, ff_h5_array *array, const char *path,
+                              ff_error *error) {
+    FF_TRY(ff_h5_vector_open(array, &survey->file, path, survey->info.n_points, "time", error));
+    return require_numbers(array, error);
+}
+
+static ff_code open_points(ff_survey *survey, ff_error *error) {
+    const ff_h5_file *file = &survey->file;
+    ff_survey_info *info = &survey->info;
+    FF_TRY(ff_h5_vector_open(&survey->offset, file, "offset", info->n_curves + 1, "id", error));
+    FF_TRY(ff_h5_array_open(&survey->time, file, "time", 1, error));
+    FF_TRY(require_numbers(&survey->time, error));
+    FF_TRY(ff_h5_get_attribute(file, "time", "system", &info->time_system, error));
+    info->n_points = survey->time.n_rows;
+
+    info->is_flux = !ff_h5_has(file, "mag");
+    if (info->is_flux && !ff_h5_has(file, "flux"))
+        return ff_fail(error, FF_BAD_INPUT, "%s: the dataset /mag (or /flux) is missing",
+                       file->name);
+    FF_TRY(open_per_point(survey, &survey->value, info->is_flux ? "flux" : "mag", error));
+    const char *errors = info->is_flux ? "flux_err" : "mag_err";
+    info->has_errors = ff_h5_has(file, errors);
+    if (info->has_errors) FF_TRY(open_per_point(survey, &survey->value_err, errors, error));
+    return open_per_point(survey, &survey->band, "band", error);
+}
+
+static ff_code read_band_names(ff_survey *survey, ff_error *error) {
+    const ff_h5_file *file = &survey->file;
+    ff_survey_info *info = &survey->info;
+    ff_h5_array names;
+    FF_TRY(ff_h5_array_open(&names, file, "band_names", 1, error));
+    ff_h5_array_close(&names);
+    if (names.n_rows > FF_MAX_SURVEY_BANDS)
+        return ff_fail(error, FF_BAD_INPUT,
+                       "%s: /band_names has %" PRId64 " names; the limit is %d", file->name,
+                       names.n_rows, FF_MAX_SURVEY_BANDS);
+    info->n_bands = (int)names.n_rows;
+    FF_TRY(ff_h5_get(file, "band_names", info->n_bands, FF_TYPE_TEXT(FF_NAME_SIZE),
+                     info->band_names, error));
+    for (int b = 0; b < info->n_bands; b++)
+        for (int other = 0; other < b; other++)
+            if (strcmp(info->band_names[b].text, info->band_names[other].text) == 0)
+                return ff_fail(error, FF_BAD_INPUT, "%s: /band_names has '%s' twice", file->name,
+                               info->band_names[b].text);
+    return FF_OK;
+}
+
+static ff_code open_periods(ff_survey *survey, ff_error *error) {
+    const ff_h5_file *file = &survey->file;
+    ff_survey_info *info = &survey->info;
+    const ff_h5_array *period = &survey->period;
+    bool ragged = ff_h5_has(file, "period_offset");
+    if (!ragged && !ff_h5_has(file, "period")) return FF_OK;
+    FF_TRY(ff_h5_array_open(&survey->period, file, "period", ragged ? 1 : -1, error));
+    FF_TRY(require_numbers(period, error));
+    if (ragged) {
+        info->period_layout = FF_PERIODS_RAGGED;
+        info->n_periods = period->n_rows;
+        return ff_h5_vector_open(&survey->period_offset, file, "period_offset", info->n_curves + 1,
+                                 "id", error);
+    }
+    int rank = period->shape.rank;
+    if (rank != 1 && rank != 2)
+        return ff_fail(error, FF_BAD_INPUT, "%s: /period has %d dimensions, and must have 1 or 2",
+                       file->name, rank);
+    if (rank == 2 && period->n_rows != info->n_curves)
+        return ff_fail(error, FF_BAD_INPUT,
+                       "%s: /period has %" PRId64 " rows, but /id has %" PRId64, file->name,
+                       period->n_rows, info->n_curves);
+    int64_t per_curve = period->shape.dims[rank - 1];
+    if (per_curve > FF_MAX_CURVE_PERIODS ||
+        __builtin_mul_overflow(per_curve, info->n_curves, &info->n_periods))
+        return ff_fail(error, FF_BAD_INPUT,
+                       "%s: /period gives each curve %" PRId64 " trial periods; the limit is %d",
+                       file->name, per_curve, FF_MAX_CURVE_PERIODS);
+    info->period_layout = rank == 1 ? FF_PERIODS_SHARED : FF_PERIODS_TABLE;
+    return FF_OK;
+}
+
+static ff_code open_field(const ff_survey *survey, const char *path, ff_h5_array *array,
+                          ff_error *error) {
+    return ff_h5_vector_open(array, &survey->file, path, survey->info.n_curves, "id", error);
+}
+
+static ff_code check_meta(ff_survey *survey, ff_error *error) {
+    FF_TRY(ff_h5_list(&survey->file, "meta", FF_MAX_META_COLUMNS, &survey->meta, &survey->n_meta,
+                      error));
+    for (int i = 0; i < survey->n_meta; i++) {
+        ff_h5_array column;
+        FF_TRY(open_field(survey, survey->meta[i].text, &column, error));
+        ff_h5_array_close(&column);
+    }
+    return FF_OK;
+}
+
+static ff_code check_end_offsets(ff_survey *survey, ff_error *error) {
+    int64_t points[2], periods[2], n = survey->info.n_curves;
+    FF_TRY(ff_survey_read_offsets(survey, 0, FF_MIN(n, 1), points, periods, error));
+    return ff_survey_read_offsets(survey, FF_MAX(n - 1, 0), n, points, periods, error);
+}
+
+static ff_code open_all(ff_survey *survey, const char *path, ff_error *error) {
+    FF_TRY(ff_h5_open(&survey->file, path, error));
+    FF_TRY(open_ids(survey, error));
+    FF_TRY(open_points(survey, error));
+    FF_TRY(read_band_names(survey, error));
+    FF_TRY(open_periods(survey, error));
+    FF_TRY(check_meta(survey, error));
+    return check_end_offsets(survey, error);
+}
+
+ff_code ff_survey_open(ff_survey **survey, const char *path, ff_error *error) {
+    *survey = FF_NEW(ff_survey, 1);
+    if (!*survey) return ff_no_memory(error);
+    ff_code code = open_all(*survey, path, error);
+    if (code != FF_OK) {
+        ff_survey_close(*survey);
+        *survey = NULL;
+    }
+    return code;
+}
+
+void ff_survey_close(ff_survey *survey) {
+    if (!survey) return;
+    ff_h5_array *arrays[] = {&survey->id,     &survey->offset,       &survey->time,
+                             &survey->value,  &survey->value_err,    &survey->band,
+                             &survey->period, &survey->period_offset};
+    for (size_t i = 0; i < sizeof arrays / sizeof(ff_h5_array *); i++)
+        ff_h5_array_close(arrays[i]);
+    ff_h5_close(&survey->file);
+    free(survey->meta);
+    free(survey);
+}
+
+const ff_survey_info *ff_survey_describe(const ff_survey *survey) {
+    return &survey->info;
+}
+
+const char *ff_survey_meta_path(const ff_survey *survey, int i) {
+    return i < survey->n_meta ? survey->meta[i].text : NULL;
+}
+
+bool ff_survey_has_field(ff_survey *survey, const char *path) {
+    return ff_h5_has(&survey->file, path);
+}
+
+ff_code ff_survey_field_type(ff_survey *survey, const char *path, ff_field_type *type,
+                             ff_error *error) {
+    ff_h5_array column;
+    FF_TRY(open_field(survey, path, &column, error));
+    ff_code code = ff_h5_array_type(&column, type, error);
+    ff_h5_array_close(&column);
+    return code;
+}
+
+ff_code ff_survey_read_field(ff_survey *survey, const char *path, int64_t begin, int64_t end,
+                             ff_field_type type, void *values, ff_error *error) {
+    ff_h5_array column;
+    FF_TRY(open_field(survey, path, &column, error));
+    ff_code code = ff_h5_read(&column, begin, end, type, values, error);
+    ff_h5_array_close(&column);
+    return code;
+}

@@ -1,0 +1,16 @@
+/* An open survey, as the parts of its reader share it. */
+#ifndef FF_IO_SURVEY_FILE_H
+#define FF_IO_SURVEY_FILE_H
+
+#include "io/hdf5/h5.h"
+#include "io/survey.h"
+
+struct ff_survey {
+    ff_survey_info info;
+    ff_h5_file file;
+    ff_h5_array id, offset, time, value, value_err, band, period, period_offset;
+    ff_h5_path *meta;
+    int n_meta;
+};
+
+#endif

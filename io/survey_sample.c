@@ -1,0 +1,91 @@
+/* What is learnt from a sample of a survey: its fingerprint, and the resolution of its times. */
+#include <math.h>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/util.h"
+#include "io/hash.h"
+#include "io/survey_file.h"
+
+/* A sample is a few evenly spaced stretches, since each may cost a compressed chunk. It covers the
+ * whole of a small array. */
+enum { N_STRETCHES = 8, STRETCH_VALUES = 4096, STRETCH_IDS = 32 };
+
+static const double coarse_seconds = 10;
+
+static int64_t stretch_start(int stretch, int64_t n_rows, int64_t length) {
+    return (n_rows - length) * stretch / (N_STRETCHES - 1);
+}
+
+typedef struct {
+    uint64_t hash;
+    double largest; /* in size, among the finite values */
+} digest;
+
+static ff_code digest_numbers(const ff_h5_array *array, digest *sum, ff_error *error) {
+    if (array->id <= 0) return FF_OK;
+    sum->hash = ff_hash_word(ff_hash_text(sum->hash, array->path.text), (uint64_t)array->n_rows);
+    int64_t length =
+        FF_MIN(array->n_rows, FF_CEIL_DIV(STRETCH_VALUES, FF_MAX(array->row_length, 1)));
+    int64_t n_values = length * array->row_length;
+    double *values = FF_NEW(double, n_values);
+    ff_code code = values ? FF_OK : ff_no_memory(error);
+    for (int stretch = 0; stretch < N_STRETCHES && code == FF_OK; stretch++) {
+        int64_t start = stretch_start(stretch, array->n_rows, length);
+        code = ff_h5_read(array, start, start + length, FF_TYPE_DOUBLE, values, error);
+        sum->hash = ff_hash_bytes(sum->hash, values, (size_t)n_values * sizeof(double));
+        for (int64_t i = 0; i < n_values; i++)
+            if (isfinite(values[i])) sum->largest = FF_MAX(sum->largest, fabs(values[i]));
+    }
+    free(values);
+    return code;
+}
+
+static ff_code digest_ids(const ff_h5_array *id, digest *sum, ff_error *error) {
+    enum { SIZE = FF_MAX_TEXT_BYTES + 1 };
+    int64_t length = FF_MIN(id->n_rows, STRETCH_IDS);
+    char *texts = FF_NEW(char, (length * SIZE));
+    ff_code code = texts ? FF_OK : ff_no_memory(error);
+    for (int stretch = 0; stretch < N_STRETCHES && code == FF_OK; stretch++) {
+        int64_t start = stretch_start(stretch, id->n_rows, length);
+        code = ff_h5_read(id, start, start + length, FF_TYPE_TEXT(SIZE), texts, error);
+        for (int64_t i = 0; i < length; i++)
+            sum->hash = ff_hash_text(sum->hash, texts + i * SIZE);
+    }
+    free(texts);
+    return code;
+}
+
+ff_code ff_survey_fingerprint(ff_survey *survey, uint64_t *fingerprint, ff_error *error) {
+    digest sum = {0};
+    for (int b = 0; b < survey->info.n_bands; b++)
+        sum.hash = ff_hash_text(sum.hash, survey->info.band_names[b].text);
+    FF_TRY(digest_ids(&survey->id, &sum, error));
+    FF_TRY(digest_numbers(&survey->offset, &sum, error));
+    FF_TRY(digest_numbers(&survey->time, &sum, error));
+    FF_TRY(digest_numbers(&survey->value, &sum, error));
+    FF_TRY(digest_numbers(&survey->value_err, &sum, error));
+    FF_TRY(digest_numbers(&survey->band, &sum, error));
+    FF_TRY(digest_numbers(&survey->period, &sum, error));
+    FF_TRY(digest_numbers(&survey->period_offset, &sum, error));
+    *fingerprint = sum.hash;
+    return FF_OK;
+}
+
+bool ff_survey_warn_of_coarse_times(ff_survey *survey) {
+    const ff_h5_array *time = &survey->time;
+    if (time->stored.kind != FF_FIELD_REAL || time->stored.size == 8) return false;
+    digest sum = {0};
+    ff_error left_to_the_reads;
+    if (digest_numbers(time, &sum, &left_to_the_reads) != FF_OK || sum.largest == 0) return false;
+    double seconds = 86400 * ldexp(1, ilogb(sum.largest) - time->mantissa_bits);
+    if (seconds < coarse_seconds) return false;
+    double unit = seconds >= 3600 ? 3600 : seconds >= 60 ? 60 : 1;
+    ff_warn("%s: /time is stored as float%d, so times near %.7g have a resolution of %.3g %s; "
+            "store them as float64",
+            survey->file.name, time->mantissa_bits > 10 ? 32 : 16, sum.largest, seconds / unit,
+            unit == 1    ? "seconds"
+            : unit == 60 ? "minutes"
+                         : "hours");
+    return true;
+}
