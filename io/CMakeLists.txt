@@ -4,7 +4,7 @@ add_library(ff_io STATIC ${sources})
 
 find_library(CSV_LIBRARY csv)
 pkg_check_modules(CFITSIO IMPORTED_TARGET cfitsio)
-target_link_libraries(ff_io PUBLIC ff_core HDF5::HDF5)
+target_link_libraries(ff_io PUBLIC ff_core HDF5::HDF5 PRIVATE PkgConfig::INIH)
 if(NOT CSV_LIBRARY)
   message(FATAL_ERROR "libcsv was not found: install libcsv-dev")
 endif()

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "core/error.h"
-#include "core/log.h"
 #include "core/util.h"
 #include "io/hash.h"
 #include "io/survey_file.h"

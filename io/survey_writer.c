@@ -16,12 +16,12 @@ typedef struct {
     void *values; /* text is held as pointers to copies */
 } vector;
 
-enum { TIME, VALUE, VALUE_ERR, BAND, OFFSET, N_FIXED };
+enum { TIME, VALUE, VALUE_ERR, BAND, OFFSET, PERIOD, PERIOD_OFFSET, N_FIXED };
 
 struct ff_survey_writer {
     ff_output output;
     ff_h5_file file;
-    bool has_errors;
+    bool has_errors, has_periods;
     int n_vectors;
     vector vectors[]; /* the fixed ones, then the layout's columns */
 };
@@ -59,6 +59,17 @@ static ff_code push(ff_survey_writer *writer, vector *v, ff_field_value value, f
     return FF_OK;
 }
 
+static ff_field_value length_of(const vector *v) {
+    return (ff_field_value){.as_signed = v->n_written + v->n_held};
+}
+
+static ff_code push_offsets(ff_survey_writer *writer, ff_error *error) {
+    vector *v = writer->vectors;
+    FF_TRY(push(writer, &v[OFFSET], length_of(&v[TIME]), error));
+    return writer->has_periods ? push(writer, &v[PERIOD_OFFSET], length_of(&v[PERIOD]), error)
+                               : FF_OK;
+}
+
 static ff_code start_vector(vector *v, const char *path, ff_field_type type, int64_t capacity,
                             ff_error *error) {
     *v = (vector){.type = type, .capacity = capacity, .values = FF_NEW(ff_field_value, capacity)};
@@ -77,6 +88,8 @@ static ff_code start(ff_survey_writer *writer, const ff_destination *destination
     FF_TRY(start_vector(&v[VALUE_ERR], value_err, FF_TYPE_DOUBLE, POINT_BUFFER, error));
     FF_TRY(start_vector(&v[BAND], "band", FF_TYPE_UINT8, POINT_BUFFER, error));
     FF_TRY(start_vector(&v[OFFSET], "offset", FF_TYPE_INT64, CURVE_BUFFER, error));
+    FF_TRY(start_vector(&v[PERIOD], "period", FF_TYPE_DOUBLE, POINT_BUFFER, error));
+    FF_TRY(start_vector(&v[PERIOD_OFFSET], "period_offset", FF_TYPE_INT64, CURVE_BUFFER, error));
     for (int c = 0; c < layout->n_columns; c++) {
         ff_field_kind kind = layout->columns[c].kind;
         ff_field_type type = kind == FF_FIELD_TEXT ? FF_H5_STRINGS : (ff_field_type){kind, 8};
@@ -84,7 +97,7 @@ static ff_code start(ff_survey_writer *writer, const ff_destination *destination
     }
     FF_TRY(ff_output_open(&writer->output, destination, error));
     FF_TRY(ff_h5_create(&writer->file, writer->output.temporary, destination->path, error));
-    return push(writer, &v[OFFSET], (ff_field_value){.as_signed = 0}, error);
+    return push_offsets(writer, error);
 }
 
 ff_code ff_survey_writer_open(ff_survey_writer **writer, const ff_destination *destination,
@@ -94,6 +107,7 @@ ff_code ff_survey_writer_open(ff_survey_writer **writer, const ff_destination *d
     if (!*writer) return ff_no_memory(error);
     (*writer)->n_vectors = n_vectors;
     (*writer)->has_errors = layout->has_errors;
+    (*writer)->has_periods = layout->has_periods;
     ff_code code = start(*writer, destination, layout, error);
     if (code != FF_OK) {
         ff_survey_writer_free(*writer);
@@ -103,6 +117,7 @@ ff_code ff_survey_writer_open(ff_survey_writer **writer, const ff_destination *d
 }
 
 static bool is_written(const ff_survey_writer *writer, int index) {
+    if (index == PERIOD || index == PERIOD_OFFSET) return writer->has_periods;
     return index != VALUE_ERR || writer->has_errors;
 }
 
@@ -126,11 +141,18 @@ ff_code ff_survey_writer_add_points(ff_survey_writer *writer, int64_t n_points, 
     return FF_OK;
 }
 
+ff_code ff_survey_writer_add_periods(ff_survey_writer *writer, int64_t n_periods,
+                                     const double *period, ff_error *error) {
+    for (int64_t i = 0; i < n_periods && writer->has_periods; i++)
+        FF_TRY(
+            push(writer, &writer->vectors[PERIOD], (ff_field_value){.as_real = period[i]}, error));
+    return FF_OK;
+}
+
 ff_code ff_survey_writer_end_curve(ff_survey_writer *writer, const ff_field_value *values,
                                    ff_error *error) {
     vector *v = writer->vectors;
-    ff_field_value n_points = {.as_signed = v[TIME].n_written + v[TIME].n_held};
-    FF_TRY(push(writer, &v[OFFSET], n_points, error));
+    FF_TRY(push_offsets(writer, error));
     for (int index = N_FIXED; index < writer->n_vectors; index++)
         FF_TRY(push(writer, &v[index], values[index - N_FIXED], error));
     return FF_OK;

@@ -15,6 +15,7 @@ typedef struct {
     bool is_flux, has_errors;
     const ff_survey_column *columns; /* "id" among them */
     int n_columns;
+    bool has_periods; /* trial periods */
 } ff_survey_layout;
 
 typedef struct ff_survey_writer ff_survey_writer;
@@ -27,6 +28,9 @@ ff_code ff_survey_writer_open(ff_survey_writer **writer, const ff_destination *d
 ff_code ff_survey_writer_add_points(ff_survey_writer *writer, int64_t n_points, const double *time,
                                     const double *value, const double *value_err,
                                     const int32_t *band, ff_error *error);
+/* Adds trial periods to the curve in hand, if the layout has them. */
+ff_code ff_survey_writer_add_periods(ff_survey_writer *writer, int64_t n_periods,
+                                     const double *period, ff_error *error);
 /* Ends the curve in hand, with a value for each of the layout's columns. */
 ff_code ff_survey_writer_end_curve(ff_survey_writer *writer, const ff_field_value *values,
                                    ff_error *error);

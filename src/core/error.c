@@ -22,3 +22,12 @@ ff_code ff_wrap(ff_error *error, const char *format, ...) {
     ff_error_set(error, error->code, "%s: %s", context, cause);
     return error->code;
 }
+
+void ff_warn(const char *format, ...) {
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "foldfit: warning: %s\n", text);
+}

@@ -14,6 +14,9 @@ void ff_error_set(ff_error *error, ff_code code, const char *format, ...)
 /* Puts "CONTEXT: " before the message and returns the error's code. */
 ff_code ff_wrap(ff_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Prints one line on stderr, for what the user should know but need not stop for. */
+void ff_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Fills the error and yields `code`; a macro, so that static analysis sees the value. */
 #define ff_fail(error, code, ...) (ff_error_set(error, code, __VA_ARGS__), (code))
 #define ff_no_memory(error) ff_fail(error, FF_FAILED, "out of memory in %s", __func__)
