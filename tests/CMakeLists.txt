@@ -61,8 +61,8 @@ if(NOT FOLDFIT_SANITIZE)
     get_filename_component(name ${script} NAME_WE)
     string(REPLACE test_ python. name ${name})
     foldfit_pytest(${name} ${script} ${package_imports})
-    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/python
-                 FOLDFIT_LIBRARY=$<TARGET_FILE:libfoldfit>)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT FOLDFIT_LIBRARY=$<TARGET_FILE:libfoldfit>
+                 PYTHONPATH=${PROJECT_SOURCE_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR})
   endforeach()
 endif()
 

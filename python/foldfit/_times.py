@@ -52,9 +52,8 @@ def to_bjd_tdb(time: Floats, system: str, ra_deg: Floats, dec_deg: Floats) -> Fl
     from_sun, from_barycentre = erfa.epv00(nodes, 0.0)
     place_au = from_barycentre["p"] - (from_sun["p"] if parsed.place == "H" else 0)
     toward_star = erfa.s2c(np.radians(ra_deg), np.radians(dec_deg))
-    for axis in range(3):
-        tdb += np.interp(tdb, nodes, place_au[:, axis]) * toward_star[:, axis] / erfa.DC
-    return tdb
+    place_au = np.column_stack([np.interp(tdb, nodes, axis) for axis in place_au.T])
+    return np.asarray(tdb + np.sum(place_au * toward_star, axis=1) / erfa.DC)
 
 
 def _to_tdb(system: TimeSystem, time: Floats, nodes: Floats) -> Floats:
