@@ -6,6 +6,10 @@
 
 typedef ff_code ff_command(int argc, char **argv, ff_error *error);
 
+ff_command ff_command_simulate;
+ff_command ff_command_bank_builtin;
+ff_command ff_command_bank_import;
+ff_command ff_command_bank_build;
 ff_command ff_command_version;
 
 #endif

@@ -14,6 +14,10 @@ typedef struct {
 } command;
 
 static const command commands[] = {
+    {"simulate", ff_command_simulate, "write a survey of known variables and noise"},
+    {"bank builtin", ff_command_bank_builtin, "write the built-in bank of templates"},
+    {"bank import", ff_command_bank_import, "make a bank from tables or Fourier coefficients"},
+    {"bank build", ff_command_bank_build, "learn a bank from labelled curves"},
     {"version", ff_command_version, "print the version"},
 };
 

@@ -6,9 +6,9 @@
 #include "core/error.h"
 #include "core/util.h"
 #include "models/binary.h"
-#include "models/convention.h"
 #include "models/filters.h"
 #include "models/pulsator.h"
+#include "models/template.h"
 
 enum { N_PHASES = 512 };
 

@@ -4,7 +4,7 @@
 
 #include "core/fft.h"
 #include "core/util.h"
-#include "foldfit.h"
+#include "models/template.h"
 
 enum { N_KNOTS = 9 };
 
@@ -36,15 +36,6 @@ static double sawtooth(const ff_pulsator *star, double phase) {
     return magnitude - star->bump_height * exp(-distance * distance / 2);
 }
 
-static double range(const double *values, int n) {
-    double low = values[0], high = values[0];
-    for (int i = 1; i < n; i++) {
-        low = fmin(low, values[i]);
-        high = fmax(high, values[i]);
-    }
-    return high - low;
-}
-
 /* The smoothed sawtooth, with zero mean. */
 static void visual_cycle(const ff_pulsator *star, int n_phases, double *cycle) {
     double x[FF_MAX_PHASES][2];
@@ -71,7 +62,7 @@ void ff_pulsator_cycle(const ff_pulsator *star, double radius_share, double resp
     double radius[FF_MAX_PHASES] = {0};
     for (int p = 1; p < n_phases; p++)
         radius[p] = radius[p - 1] + (cycle[p - 1] + cycle[p]) / 2;
-    double scale = radius_share * range(cycle, n_phases) / range(radius, n_phases);
+    double scale = radius_share * ff_range(cycle, n_phases) / ff_range(radius, n_phases);
     for (int p = 0; p < n_phases; p++)
         cycle[p] = response * cycle[p] + (1 - response) * scale * radius[p];
 }

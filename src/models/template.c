@@ -1,4 +1,4 @@
-#include "models/convention.h"
+#include "models/template.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,25 +17,41 @@ static bool is_eclipsing(const char *class_name) {
     return false;
 }
 
-static double *band_samples(ff_bank *bank, int template_index, int band) {
-    return bank->samples + ((int64_t)template_index * bank->n_bands + band) * bank->n_phases;
+void ff_template_copy(ff_bank *target, int to, const ff_bank *source, int from) {
+    memmove(target->band_names, source->band_names, sizeof target->band_names);
+    memmove(ff_template_cycle(target, to, 0), ff_template_cycle(source, from, 0),
+            sizeof *source->samples * source->n_bands * source->n_phases);
+    target->classes[to] = source->classes[from];
+    target->names[to] = source->names[from];
+    target->period_min[to] = source->period_min[from];
+    target->period_max[to] = source->period_max[from];
+}
+
+double ff_range(const double *values, int n) {
+    double low = values[0], high = values[0];
+    for (int i = 1; i < n; i++) {
+        low = fmin(low, values[i]);
+        high = fmax(high, values[i]);
+    }
+    return high - low;
+}
+
+double ff_template_range(const ff_bank *bank, int template_index, int band) {
+    return ff_range(ff_template_cycle(bank, template_index, band), bank->n_phases);
 }
 
 void ff_template_normalise(ff_bank *bank, int template_index) {
     double widest = 0;
     for (int b = 0; b < bank->n_bands; b++) {
-        double *cycle = band_samples(bank, template_index, b);
-        double mean = 0, low = INFINITY, high = -INFINITY;
-        for (int p = 0; p < bank->n_phases; p++) {
+        double *cycle = ff_template_cycle(bank, template_index, b);
+        double mean = 0;
+        for (int p = 0; p < bank->n_phases; p++)
             mean += cycle[p] / bank->n_phases;
-            low = fmin(low, cycle[p]);
-            high = fmax(high, cycle[p]);
-        }
         for (int p = 0; p < bank->n_phases; p++)
             cycle[p] -= mean;
-        widest = fmax(widest, high - low);
+        widest = fmax(widest, ff_range(cycle, bank->n_phases));
     }
-    double *samples = band_samples(bank, template_index, 0);
+    double *samples = ff_template_cycle(bank, template_index, 0);
     for (int i = 0; widest > 0 && i < bank->n_bands * bank->n_phases; i++)
         samples[i] /= widest;
 }
@@ -46,14 +62,14 @@ void ff_template_align(ff_bank *bank, int template_index) {
     for (int p = 0; p < bank->n_phases; p++) {
         double sum = 0;
         for (int b = 0; b < bank->n_bands; b++)
-            sum += sign * band_samples(bank, template_index, b)[p];
+            sum += sign * ff_template_cycle(bank, template_index, b)[p];
         if (sum > extreme) {
             extreme = sum;
             origin = p;
         }
     }
     for (int b = 0; b < bank->n_bands; b++) {
-        double *cycle = band_samples(bank, template_index, b), rotated[FF_MAX_PHASES];
+        double *cycle = ff_template_cycle(bank, template_index, b), rotated[FF_MAX_PHASES];
         for (int p = 0; p < bank->n_phases; p++)
             rotated[p] = cycle[(p + origin) % bank->n_phases];
         memcpy(cycle, rotated, bank->n_phases * sizeof *cycle);

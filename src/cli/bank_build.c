@@ -1,0 +1,123 @@
+/* foldfit bank build: a bank learnt from stars of known period and class. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/bank_save.h"
+#include "cli/commands.h"
+#include "cli/names.h"
+#include "core/settings.h"
+#include "core/util.h"
+#include "io/templates/labelled.h"
+#include "models/learn.h"
+
+/* Keeps the brightest few stars from outweighing all others. */
+#define ERROR_FLOOR 0.02
+
+typedef struct {
+    const char *path, *bands;
+    int64_t max_templates, max_stars;
+    ff_survey *survey;
+    ff_name band_names[FF_MAX_BANDS];
+    ff_labelled_choice choice;
+    ff_census census;
+    ff_labelled_stars stars;
+} request;
+
+/* Always on the CPU, so that a bank does not depend on the machine's devices. */
+static ff_code fit_at_true_periods(const ff_bank *bank, const ff_curves *stars, ff_results *results,
+                                   ff_error *error) {
+    ff_settings settings;
+    ff_settings_init(&settings);
+    settings.backend = FF_BACKEND_CPU;
+    settings.search = FF_SEARCH_GIVEN;
+    settings.refine = false;
+    settings.error_floor = 0;
+    settings.keep = 1;
+    ff_plan *plan;
+    FF_TRY(ff_plan_create(&plan, bank, &settings, stars->band_names, stars->n_bands, error));
+    ff_code code = ff_plan_execute(plan, stars, results, error);
+    ff_plan_destroy(plan);
+    return code;
+}
+
+static ff_code choose_bands(request *job, ff_error *error) {
+    const ff_survey_info *info = ff_survey_describe(job->survey);
+    ff_labelled_choice *choice = &job->choice;
+    *choice = (ff_labelled_choice){job->max_stars, ERROR_FLOOR, info->n_bands, info->band_names};
+    if (!job->bands && info->n_bands > FF_MAX_BANDS)
+        return ff_fail(error, FF_BAD_INPUT,
+                       "%s has %d bands and a bank at most %d; choose with --bands", job->path,
+                       info->n_bands, FF_MAX_BANDS);
+    if (!job->bands) return FF_OK;
+    choice->band_names = job->band_names;
+    FF_TRY(ff_parse_names("bands", job->bands, job->band_names, FF_MAX_BANDS, &choice->n_bands,
+                          error));
+    for (const ff_name *name = job->band_names; name < job->band_names + choice->n_bands; name++) {
+        bool is_found = false;
+        for (int b = 0; b < info->n_bands; b++)
+            is_found |= strcmp(name->text, info->band_names[b].text) == 0;
+        if (!is_found)
+            return ff_fail(error, FF_BAD_INPUT, "%s has no band '%s'", job->path, name->text);
+    }
+    return FF_OK;
+}
+
+static ff_code add_class(request *job, int class_index, ff_bank *bank, ff_error *error) {
+    const char *name = job->census.names[class_index].text;
+    FF_TRY(
+        ff_labelled_read(job->survey, &job->census, class_index, &job->choice, &job->stars, error));
+    ff_bank learnt;
+    int n_used;
+    FF_TRY(ff_learn_class(&learnt, name, &job->stars.curves, (int)job->max_templates,
+                          fit_at_true_periods, &n_used, error));
+    printf("%s: templates %d, from %d of %" PRId64 " stars\n", name, learnt.n_templates, n_used,
+           job->census.n_stars[class_index]);
+    ff_code code = ff_bank_append(bank, &learnt, error);
+    ff_bank_free(&learnt);
+    return code;
+}
+
+static ff_code build(request *job, ff_bank *bank, ff_error *error) {
+    FF_TRY(ff_survey_open(&job->survey, job->path, error));
+    FF_TRY(choose_bands(job, error));
+    FF_TRY(ff_labelled_census(job->survey, &job->census, error));
+    for (int c = 0; c < job->census.n_classes; c++)
+        FF_TRY(add_class(job, c, bank, error));
+    if (bank->n_templates > 0) return FF_OK;
+    return ff_fail(
+        error, FF_BAD_INPUT,
+        "%s has no star with a /truth/class, a positive /truth/period and points enough to fit",
+        job->path);
+}
+
+ff_code ff_command_bank_build(int argc, char **argv, ff_error *error) {
+    request job = {.max_templates = 12, .max_stars = 1000};
+    ff_destination destination = {.inputs = &job.path, .n_inputs = 1};
+    const ff_flag flags[] = {
+        {"output", "FILE", "the bank to write", .letter = 'o', .required = true,
+         .text = &destination.path},
+        {"templates", "N", "at most this many a class (default 12)", .integer = &job.max_templates,
+         .min = 1, .max = 100},
+        {"stars", "N", "learn from at most this many a class (default 1000)",
+         .integer = &job.max_stars, .min = 1, .max = 1e6},
+        {"bands", "LIST", "the survey's bands to use (default all)", .text = &job.bands},
+        {"overwrite", NULL, "replace the output if it exists", .on = &destination.overwrite}};
+    const ff_usage usage = {
+        "bank build",
+        "SURVEY.h5 -o BANK.h5 [OPTION]...",
+        .about = "Learns a small bank from a survey that has /truth/period and /truth/class.",
+        .flags = flags,
+        .n_flags = FF_COUNT(flags),
+        .min_operands = 1,
+        .max_operands = 1};
+    ff_operands operands;
+    FF_TRY(ff_parse_flags(&usage, argc, argv, &operands, error));
+    job.path = operands.words[0];
+    FF_TRY(ff_destination_check(&destination, error));
+
+    ff_bank bank = {0};
+    ff_code code = build(&job, &bank, error);
+    ff_labelled_free(&job.stars);
+    ff_survey_close(job.survey);
+    return ff_bank_save(&bank, code, &destination, error);
+}

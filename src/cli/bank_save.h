@@ -1,0 +1,11 @@
+/* How each command that makes a bank ends. */
+#ifndef FF_CLI_BANK_SAVE_H
+#define FF_CLI_BANK_SAVE_H
+
+#include "io/bank_file.h"
+
+/* If `code` is FF_OK, checks the bank, writes it and says so. Always frees it. */
+ff_code ff_bank_save(ff_bank *bank, ff_code code, const ff_destination *destination,
+                     ff_error *error);
+
+#endif

@@ -1,0 +1,196 @@
+/* foldfit simulate: a survey of known stars, one curve at a time. */
+#include <inttypes.h>
+
+#include "cli/commands.h"
+#include "cli/names.h"
+#include "core/util.h"
+#include "io/survey_writer.h"
+#include "models/filters.h"
+#include "models/simulate.h"
+
+enum { MAX_CURVE_VALUES = 10000000, HOSTS_A_READ = 64 };
+
+/* The copies in /meta follow a curve into the fits and their export. */
+static const ff_survey_column COLUMNS[] = {{"id", FF_FIELD_SIGNED},
+                                           {"truth/period", FF_FIELD_REAL},
+                                           {"truth/class", FF_FIELD_TEXT},
+                                           {"truth/epoch", FF_FIELD_REAL},
+                                           {"truth/amplitude", FF_FIELD_REAL},
+                                           {"meta/true_period", FF_FIELD_REAL},
+                                           {"meta/true_class", FF_FIELD_TEXT},
+                                           {"meta/true_amplitude", FF_FIELD_REAL}};
+
+typedef struct {
+    ff_simulation simulation;
+    int64_t n_curves;
+    ff_destination destination;
+    const char *host_path;
+    ff_survey *hosts;
+    ff_survey_info info; /* of the hosts, or the bands and kind of values that were asked for */
+    double wavelength_nm[FF_MAX_SURVEY_BANDS];
+} request;
+
+/* Refuses flags that the way of observing would ignore, and gives the absent ones their values. */
+static ff_code settle_observing(request *job, const char *bands, ff_error *error) {
+    ff_simulation *simulation = &job->simulation;
+    if (simulation->keep_values && !job->host_path)
+        return ff_fail(error, FF_BAD_INPUT, "--keep-values needs --inject");
+    if (simulation->keep_values &&
+        (simulation->noise_scale != 1 || simulation->outlier_fraction > 0))
+        return ff_fail(error, FF_BAD_INPUT,
+                       "--keep-values adds no noise, so leave out --noise-scale and --outliers");
+    if (job->host_path &&
+        (bands || simulation->n_points || simulation->is_flux || !isnan(simulation->span_days) ||
+         !isnan(simulation->mag_min) || !isnan(simulation->mag_max)))
+        return ff_fail(error, FF_BAD_INPUT,
+                       "--inject observes as its survey did, so leave out --bands, --points, "
+                       "--span, --mag-min, --mag-max and --flux");
+    if (isnan(simulation->span_days)) simulation->span_days = 1500;
+    if (isnan(simulation->mag_min)) simulation->mag_min = fmin(14, simulation->mag_max);
+    if (isnan(simulation->mag_max)) simulation->mag_max = fmax(20, simulation->mag_min);
+    if (simulation->mag_min > simulation->mag_max)
+        return ff_fail(error, FF_BAD_INPUT, "--mag-min %g is above --mag-max %g",
+                       simulation->mag_min, simulation->mag_max);
+    job->info = (ff_survey_info){
+        .is_flux = simulation->is_flux, .has_errors = true, .time_system = {"MJD"}};
+    return ff_parse_names("bands", bands ? bands : "g,r,i", job->info.band_names,
+                          FF_MAX_SURVEY_BANDS, &job->info.n_bands, error);
+}
+
+static ff_code parse(request *job, int argc, char **argv, ff_error *error) {
+    ff_simulation *simulation = &job->simulation;
+    *simulation = (ff_simulation){.noise_fraction = 0.5,
+                                  .amplitude_scale = 1,
+                                  .noise_scale = 1,
+                                  .span_days = NAN,
+                                  .mag_min = NAN,
+                                  .mag_max = NAN};
+    int64_t seed = 1;
+    const char *bands = NULL, *classes = FF_CLASS_LIST;
+    const ff_flag flags[] = {
+        {"output", "FILE", "the survey to write", .letter = 'o', .required = true,
+         .text = &job->destination.path},
+        {"curves", "N", "how many curves", .required = true, .integer = &job->n_curves,
+         .max = 1e12},
+        {"seed", "S", "any integer (default 1)", .integer = &seed},
+        {"classes", "LIST", FF_CLASSES_HELP, .text = &classes},
+        {"noise-fraction", "F", "the share of curves that do not vary (default 0.5)",
+         .number = &simulation->noise_fraction, .max = 1},
+        {"amplitude-scale", "F", "times each class's usual amplitudes (default 1)",
+         .number = &simulation->amplitude_scale, .min = 1e-6, .max = 10},
+        {"noise-scale", "F", "the true scatter over the stated errors (default 1)",
+         .number = &simulation->noise_scale, .max = 1000},
+        {"outliers", "F", "the share of points that are 5 to 50 errors off (default 0)",
+         .number = &simulation->outlier_fraction, .max = 1},
+        {"trial-periods", "N", "give each curve N trial periods, the true one among them",
+         .integer = &simulation->n_trials, .max = MAX_CURVE_VALUES},
+        {"bands", "LIST", "filters (default g,r,i)", .text = &bands},
+        {"points", "N", "in every curve, over all bands (default: a spread about 400)",
+         .integer = &simulation->n_points, .min = 1, .max = MAX_CURVE_VALUES},
+        {"span", "DAYS", "the survey's length (default 1500)", .number = &simulation->span_days,
+         .min = 1, .max = 1e5},
+        {"mag-min", "MAG", "the brightest stars (default 14)", .number = &simulation->mag_min,
+         .min = -5, .max = 30},
+        {"mag-max", "MAG", "the faintest stars (default 20; 21 is a 5 sigma detection)",
+         .number = &simulation->mag_max, .min = -5, .max = 30},
+        {"flux", NULL, "write fluxes in microjanskys, not magnitudes", .on = &simulation->is_flux},
+        {"inject", "SURVEY.h5", "take times, bands and errors from this survey's curves in turn",
+         .text = &job->host_path},
+        {"keep-values", NULL, "add the stars to that survey's own values, not to drawn noise",
+         .on = &simulation->keep_values},
+        {"overwrite", NULL, "replace the output if it exists", .on = &job->destination.overwrite}};
+    const ff_usage usage = {"simulate", "-o SURVEY.h5 --curves N [OPTION]...",
+                            .about = "Writes a survey of variable stars and noise, with what each "
+                                     "curve really is in /truth.",
+                            .flags = flags, .n_flags = FF_COUNT(flags)};
+    ff_operands operands;
+    FF_TRY(ff_parse_flags(&usage, argc, argv, &operands, error));
+    simulation->seed = (uint64_t)seed;
+    job->destination.inputs = &job->host_path;
+    job->destination.n_inputs = 1;
+    FF_TRY(ff_parse_classes(classes, simulation->classes, &simulation->n_classes, error));
+    return settle_observing(job, bands, error);
+}
+
+static ff_code open_hosts(request *job, ff_error *error) {
+    FF_TRY(ff_survey_open(&job->hosts, job->host_path, error));
+    job->info = *ff_survey_describe(job->hosts);
+    if (job->info.n_curves == 0)
+        return ff_fail(error, FF_BAD_INPUT, "%s has no curves to inject into", job->host_path);
+    if (!job->info.has_errors && !job->simulation.keep_values)
+        return ff_fail(error, FF_BAD_INPUT,
+                       "%s has no errors to draw noise from; --keep-values uses its own scatter",
+                       job->host_path);
+    return FF_OK;
+}
+
+/* Reads ahead when curve `index` is the first of a block of hosts; `host` is its row in `rows`. */
+static ff_code next_host(const request *job, int64_t index, ff_survey_rows *rows, int64_t *host,
+                         ff_error *error) {
+    int64_t row = index % job->info.n_curves;
+    *host = row % HOSTS_A_READ;
+    if (*host != 0) return FF_OK;
+    return ff_survey_read(job->hosts, row, FF_MIN(row + HOSTS_A_READ, job->info.n_curves), rows,
+                          error);
+}
+
+static ff_code write_curve(ff_survey_writer *writer, int64_t id, const ff_simulated_curve *curve,
+                           int64_t n_trials, ff_error *error) {
+    const ff_field_value values[FF_COUNT(COLUMNS)] = {{.as_signed = id},
+                                                      {.as_real = curve->period_days},
+                                                      {.as_text = curve->class_name},
+                                                      {.as_real = curve->epoch_days},
+                                                      {.as_real = curve->amplitude},
+                                                      {.as_real = curve->period_days},
+                                                      {.as_text = curve->class_name},
+                                                      {.as_real = curve->amplitude}};
+    FF_TRY(ff_survey_writer_add_points(writer, curve->n_points, curve->time, curve->value,
+                                       curve->value_err, curve->band, error));
+    if (n_trials > 0)
+        FF_TRY(ff_survey_writer_add_periods(writer, n_trials, curve->trial_period, error));
+    return ff_survey_writer_end_curve(writer, values, error);
+}
+
+static ff_code write_survey(const request *job, ff_error *error) {
+    const ff_survey_layout layout = {.is_flux = job->info.is_flux,
+                                     .has_errors = job->info.has_errors,
+                                     .has_periods = job->simulation.n_trials > 0,
+                                     .columns = COLUMNS,
+                                     .n_columns = FF_COUNT(COLUMNS)};
+    ff_survey_writer *writer = NULL;
+    ff_survey_rows rows = {0};
+    ff_simulated_curve curve = {0};
+    ff_code code = ff_survey_writer_open(&writer, &job->destination, &layout, error);
+    for (int64_t i = 0, host = 0; code == FF_OK && i < job->n_curves; i++) {
+        if (job->hosts) code = next_host(job, i, &rows, &host, error);
+        if (code == FF_OK)
+            code = ff_simulate_curve(&job->simulation, i, job->hosts ? &rows.curves : NULL, host,
+                                     &curve, error);
+        if (code == FF_OK) code = write_curve(writer, i, &curve, job->simulation.n_trials, error);
+    }
+    if (code == FF_OK)
+        code = ff_survey_writer_finish(writer, job->info.band_names, job->info.n_bands,
+                                       job->info.time_system.text, error);
+    ff_simulated_curve_free(&curve);
+    ff_survey_rows_free(&rows);
+    ff_survey_writer_free(writer);
+    return code;
+}
+
+ff_code ff_command_simulate(int argc, char **argv, ff_error *error) {
+    request job = {0};
+    FF_TRY(parse(&job, argc, argv, error));
+    ff_code code = job.host_path ? open_hosts(&job, error) : FF_OK;
+    if (code == FF_OK) {
+        for (int b = 0; b < job.info.n_bands; b++)
+            job.wavelength_nm[b] = ff_filter_wavelength_nm(job.info.band_names[b].text);
+        job.simulation.wavelength_nm = job.wavelength_nm;
+        job.simulation.n_bands = job.info.n_bands;
+        job.simulation.is_flux = job.info.is_flux;
+        ff_note_unknown_bands(job.info.band_names, job.info.n_bands);
+        code = write_survey(&job, error);
+    }
+    if (code == FF_OK) printf("%s: %" PRId64 " curves\n", job.destination.path, job.n_curves);
+    ff_survey_close(job.hosts);
+    return code;
+}

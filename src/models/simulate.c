@@ -1,0 +1,158 @@
+#include "models/simulate.h"
+
+#include "core/error.h"
+#include "core/util.h"
+#include "models/cadence.h"
+#include "models/filters.h"
+
+#define MAGS_PER_E_FOLD (2.5 / M_LN10)
+
+/* Each purpose draws from its own stream, so that one option leaves the rest of a curve alone. */
+typedef enum { FOR_STAR, FOR_CADENCE, FOR_NOISE, FOR_TRIALS, N_PURPOSES } purpose;
+
+static ff_random stream(const ff_simulation *simulation, int64_t index, purpose use) {
+    return ff_random_stream(simulation->seed, (uint64_t)index * N_PURPOSES + use);
+}
+
+void ff_simulated_curve_free(ff_simulated_curve *curve) {
+    free(curve->time);
+    free(curve->level);
+    free(curve->value);
+    free(curve->value_err);
+    free(curve->band);
+    free(curve->trial_period);
+    *curve = (ff_simulated_curve){0};
+}
+
+static ff_code reserve(ff_simulated_curve *curve, int64_t n_points, int64_t n_trials,
+                       ff_error *error) {
+    int64_t needed = FF_MAX(n_points, n_trials);
+    if (!curve->time || needed > curve->capacity) {
+        ff_simulated_curve_free(curve);
+        *curve = (ff_simulated_curve){.capacity = needed,
+                                      .time = FF_NEW(double, needed),
+                                      .level = FF_NEW(double, needed),
+                                      .value = FF_NEW(double, needed),
+                                      .value_err = FF_NEW(double, needed),
+                                      .band = FF_NEW(int32_t, needed),
+                                      .trial_period = FF_NEW(double, needed)};
+    }
+    curve->n_points = n_points;
+    if (curve->time && curve->level && curve->value && curve->value_err && curve->band &&
+        curve->trial_period)
+        return FF_OK;
+    ff_simulated_curve_free(curve);
+    return ff_no_memory(error);
+}
+
+/* The times, levels and errors of a constant star. */
+static ff_code observe(const ff_simulation *simulation, int64_t index, ff_simulated_curve *curve,
+                       ff_error *error) {
+    ff_random random = stream(simulation, index, FOR_CADENCE);
+    double spread = fmin(fmax(400 * exp(0.5 * ff_random_normal(&random)), 50), 3000);
+    int64_t n_points = simulation->n_points ? simulation->n_points : (int64_t)spread;
+    FF_TRY(reserve(curve, n_points, simulation->n_trials, error));
+    double brightness = ff_random_uniform(&random, simulation->mag_min, simulation->mag_max);
+    double redness = ff_random_uniform(&random, 0.2, 1.6);
+    ff_cadence_draw(simulation->seed, simulation->span_days, n_points, &random, curve->time);
+    for (int64_t i = 0; i < n_points; i++) {
+        curve->band[i] = (int32_t)ff_random_below(&random, simulation->n_bands);
+        double wavelength_nm = simulation->wavelength_nm[curve->band[i]];
+        double magnitude = brightness - redness * log(wavelength_nm / FF_NEUTRAL_WAVELENGTH_NM);
+        double flux = pow(10, 0.4 * (FF_SIMULATED_ZERO_POINT - magnitude));
+        double sigma = ff_cadence_error(magnitude, curve->time[i], &random);
+        curve->level[i] = simulation->is_flux ? flux : magnitude;
+        curve->value_err[i] = simulation->is_flux ? flux * sigma / MAGS_PER_E_FOLD : sigma;
+    }
+    return FF_OK;
+}
+
+/* A host's points, with each band's mean as their level. */
+static ff_code adopt(const ff_simulation *simulation, const ff_curves *hosts, int64_t host,
+                     ff_simulated_curve *curve, ff_error *error) {
+    int64_t begin = hosts->offset[host], n_points = hosts->offset[host + 1] - begin;
+    FF_TRY(reserve(curve, n_points, simulation->n_trials, error));
+    for (int64_t i = 0; i < n_points; i++) {
+        curve->time[i] = hosts->time[begin + i];
+        curve->band[i] = hosts->band[begin + i];
+        curve->value[i] = hosts->value[begin + i];
+        curve->value_err[i] = hosts->value_err ? hosts->value_err[begin + i] : 0;
+    }
+    for (int b = 0; b < hosts->n_bands; b++) {
+        double sum = 0, n_finite = 0;
+        for (int64_t i = 0; i < n_points; i++) {
+            if (curve->band[i] != b || !isfinite(curve->value[i])) continue;
+            sum += curve->value[i];
+            n_finite++;
+        }
+        for (int64_t i = 0; i < n_points; i++)
+            if (curve->band[i] == b)
+                curve->level[i] = isfinite(curve->value[i]) ? sum / n_finite : NAN;
+    }
+    return FF_OK;
+}
+
+static void add_noise(const ff_simulation *simulation, int64_t index, ff_simulated_curve *curve) {
+    ff_random random = stream(simulation, index, FOR_NOISE);
+    for (int64_t i = 0; i < curve->n_points; i++) {
+        double noise = simulation->noise_scale * ff_random_normal(&random);
+        double wild = copysign(ff_random_uniform(&random, 5, 50), noise);
+        if (ff_random_uniform(&random, 0, 1) < simulation->outlier_fraction) noise = wild;
+        curve->value[i] = curve->level[i] + noise * curve->value_err[i];
+    }
+}
+
+/* The middle of the curve's finite times, or 0 without any. */
+static double middle_time(const ff_simulated_curve *curve) {
+    double first = INFINITY, last = -INFINITY;
+    for (int64_t i = 0; i < curve->n_points; i++) {
+        if (!isfinite(curve->time[i])) continue;
+        first = fmin(first, curve->time[i]);
+        last = fmax(last, curve->time[i]);
+    }
+    return first <= last ? (first + last) / 2 : 0;
+}
+
+static void add_variable(const ff_simulation *simulation, int64_t index,
+                         ff_simulated_curve *curve) {
+    ff_random random = stream(simulation, index, FOR_STAR);
+    ff_variable_class kind = simulation->classes[ff_random_below(&random, simulation->n_classes)];
+    ff_variable star = ff_variable_draw(kind, &random);
+    star.amplitude *= simulation->amplitude_scale;
+    curve->class_name = ff_variable_class_name(kind);
+    curve->period_days = star.period_days;
+    curve->amplitude = star.amplitude;
+    curve->epoch_days =
+        middle_time(curve) + star.period_days * ff_random_uniform(&random, -0.5, 0.5);
+    for (int64_t i = 0; i < curve->n_points; i++) {
+        double phase = (curve->time[i] - curve->epoch_days) / star.period_days;
+        double change =
+            ff_variable_magnitude(&star, simulation->wavelength_nm[curve->band[i]], phase);
+        curve->value[i] +=
+            simulation->is_flux ? fabs(curve->level[i]) * expm1(-change / MAGS_PER_E_FOLD) : change;
+    }
+}
+
+/* Even in the logarithm from 0.05 to 500 d; one of them, anywhere in the list, is the true one. */
+static void draw_trials(const ff_simulation *simulation, int64_t index, ff_simulated_curve *curve) {
+    ff_random random = stream(simulation, index, FOR_TRIALS);
+    for (int64_t j = 0; j < simulation->n_trials; j++)
+        curve->trial_period[j] = 0.05 * pow(10, ff_random_uniform(&random, 0, 4));
+    if (simulation->n_trials > 0 && curve->period_days > 0)
+        curve->trial_period[ff_random_below(&random, simulation->n_trials)] = curve->period_days;
+}
+
+ff_code ff_simulate_curve(const ff_simulation *simulation, int64_t index, const ff_curves *hosts,
+                          int64_t host, ff_simulated_curve *curve, ff_error *error) {
+    FF_TRY(hosts ? adopt(simulation, hosts, host, curve, error)
+                 : observe(simulation, index, curve, error));
+    if (!hosts || !simulation->keep_values) add_noise(simulation, index, curve);
+    curve->class_name = "none";
+    curve->period_days = curve->epoch_days = curve->amplitude = NAN;
+    /* Noise curves are spread evenly, so that every stretch of the survey has their share. */
+    double share = simulation->noise_fraction;
+    if (floor(share * (double)(index + 1)) == floor(share * (double)index))
+        add_variable(simulation, index, curve);
+    draw_trials(simulation, index, curve);
+    return FF_OK;
+}

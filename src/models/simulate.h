@@ -1,0 +1,45 @@
+/* Simulated light curves. A curve depends on the options, the seed and its own index alone. */
+#ifndef FF_MODELS_SIMULATE_H
+#define FF_MODELS_SIMULATE_H
+
+#include "models/variable.h"
+
+/* Simulated fluxes are in microjanskys. */
+#define FF_SIMULATED_ZERO_POINT 23.9
+
+typedef struct {
+    uint64_t seed;
+    int n_classes;
+    ff_variable_class classes[FF_N_CLASSES];
+    double noise_fraction;   /* of curves that do not vary */
+    double amplitude_scale;  /* times each class's usual amplitudes */
+    double noise_scale;      /* the true scatter over the stated error */
+    double outlier_fraction; /* of points */
+    bool keep_values;        /* a host's own values are the noise */
+    int64_t n_trials;        /* trial periods a curve */
+    int n_bands;
+    const double *wavelength_nm; /* of each band; the host's, if there is one */
+    bool is_flux;                /* likewise */
+    /* Without a host: */
+    int64_t n_points; /* 0 for a spread */
+    double span_days, mag_min, mag_max;
+} ff_simulation;
+
+/* Start from {0}, and reuse it. */
+typedef struct {
+    const char *class_name;                    /* "none" for noise */
+    double period_days, epoch_days, amplitude; /* NaN for noise */
+    int64_t n_points, capacity;
+    double *time, *value, *value_err;
+    double *level; /* the value without variation or noise */
+    int32_t *band;
+    double *trial_period; /* n_trials, with the true period among them */
+} ff_simulated_curve;
+
+/* Observes star `index` from the ground; or, given `hosts`, at the times and with the errors of
+ * their curve `host`. */
+ff_code ff_simulate_curve(const ff_simulation *simulation, int64_t index, const ff_curves *hosts,
+                          int64_t host, ff_simulated_curve *curve, ff_error *error);
+void ff_simulated_curve_free(ff_simulated_curve *curve);
+
+#endif
