@@ -5,12 +5,6 @@
 
 static const char embedded[] = "bank/";
 
-static ff_h5_path under(const char *prefix, const char *name) {
-    ff_h5_path path;
-    snprintf(path.text, sizeof path.text, "%s%s", prefix, name);
-    return path;
-}
-
 static ff_code read_vector(const ff_h5_array *samples, ff_h5_path path, int n, ff_field_type type,
                            void *values, ff_error *error) {
     ff_h5_array array;
@@ -27,16 +21,16 @@ static ff_code read_datasets(ff_bank *bank, const ff_h5_array *samples, const ch
     if (ff_bank_alloc(bank, dims[0], dims[1], dims[2], error) != FF_OK)
         return ff_wrap(error, "%s: /%s", file->name, samples->path.text);
     ff_field_type name = FF_TYPE_TEXT(FF_NAME_SIZE);
-    FF_TRY(read_vector(samples, under(prefix, "band_names"), bank->n_bands, name, bank->band_names,
-                       error));
+    FF_TRY(read_vector(samples, ff_h5_join(prefix, "band_names"), bank->n_bands, name,
+                       bank->band_names, error));
     const struct {
         ff_h5_path path;
         ff_field_type type;
         void *values;
-    } optional[] = {{under(prefix, "class"), name, bank->classes},
-                    {under(prefix, "name"), name, bank->names},
-                    {under(prefix, "period_min"), FF_TYPE_DOUBLE, bank->period_min},
-                    {under(prefix, "period_max"), FF_TYPE_DOUBLE, bank->period_max}};
+    } optional[] = {{ff_h5_join(prefix, "class"), name, bank->classes},
+                    {ff_h5_join(prefix, "name"), name, bank->names},
+                    {ff_h5_join(prefix, "period_min"), FF_TYPE_DOUBLE, bank->period_min},
+                    {ff_h5_join(prefix, "period_max"), FF_TYPE_DOUBLE, bank->period_max}};
     for (int i = 0; i < FF_COUNT(optional); i++)
         if (ff_h5_has(file, optional[i].path.text))
             FF_TRY(read_vector(samples, optional[i].path, bank->n_templates, optional[i].type,
@@ -51,7 +45,7 @@ ff_code ff_bank_read(ff_bank *bank, const char *path, ff_error *error) {
     FF_TRY(ff_h5_open(&file, path, error));
     const char *prefix = !ff_h5_has(&file, "samples") && ff_h5_has(&file, "bank") ? embedded : "";
     ff_h5_array samples;
-    ff_code code = ff_h5_array_open(&samples, &file, under(prefix, "samples").text, 3, error);
+    ff_code code = ff_h5_array_open(&samples, &file, ff_h5_join(prefix, "samples").text, 3, error);
     if (code == FF_OK) code = read_datasets(bank, &samples, prefix, error);
     ff_h5_array_close(&samples);
     ff_h5_close(&file);
@@ -63,15 +57,15 @@ static ff_code write_datasets(const ff_bank *bank, ff_h5_file *file, const char 
                               ff_error *error) {
     int n = bank->n_templates;
     ff_h5_shape cube = {3, {n, bank->n_bands, bank->n_phases}};
-    FF_TRY(
-        ff_h5_put(file, under(prefix, "samples").text, FF_TYPE_DOUBLE, cube, bank->samples, error));
-    FF_TRY(ff_h5_put_names(file, under(prefix, "band_names").text, bank->band_names, bank->n_bands,
-                           error));
-    FF_TRY(ff_h5_put_names(file, under(prefix, "class").text, bank->classes, n, error));
-    FF_TRY(ff_h5_put_names(file, under(prefix, "name").text, bank->names, n, error));
-    FF_TRY(ff_h5_put(file, under(prefix, "period_min").text, FF_TYPE_DOUBLE, FF_H5_VECTOR(n),
+    FF_TRY(ff_h5_put(file, ff_h5_join(prefix, "samples").text, FF_TYPE_DOUBLE, cube, bank->samples,
+                     error));
+    FF_TRY(ff_h5_put_names(file, ff_h5_join(prefix, "band_names").text, bank->band_names,
+                           bank->n_bands, error));
+    FF_TRY(ff_h5_put_names(file, ff_h5_join(prefix, "class").text, bank->classes, n, error));
+    FF_TRY(ff_h5_put_names(file, ff_h5_join(prefix, "name").text, bank->names, n, error));
+    FF_TRY(ff_h5_put(file, ff_h5_join(prefix, "period_min").text, FF_TYPE_DOUBLE, FF_H5_VECTOR(n),
                      bank->period_min, error));
-    return ff_h5_put(file, under(prefix, "period_max").text, FF_TYPE_DOUBLE, FF_H5_VECTOR(n),
+    return ff_h5_put(file, ff_h5_join(prefix, "period_max").text, FF_TYPE_DOUBLE, FF_H5_VECTOR(n),
                      bank->period_max, error);
 }
 

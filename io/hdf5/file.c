@@ -107,6 +107,12 @@ bool ff_h5_has(const ff_h5_file *file, const char *path) {
     return H5Lexists(file->id, path, H5P_DEFAULT) > 0;
 }
 
+ff_h5_path ff_h5_join(const char *prefix, const char *name) {
+    ff_h5_path path;
+    snprintf(path.text, sizeof path.text, "%s%s", prefix, name);
+    return path;
+}
+
 ff_code ff_h5_list(const ff_h5_file *file, const char *group, int limit, ff_h5_path **paths, int *n,
                    ff_error *error) {
     FF_H5_EXCLUSIVE;

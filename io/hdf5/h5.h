@@ -47,6 +47,8 @@ typedef struct {
     char text[FF_H5_PATH_SIZE];
 } ff_h5_path;
 
+ff_h5_path ff_h5_join(const char *prefix, const char *name);
+
 /* The paths of a group's datasets in order of name; none if there is no such group. The caller
  * frees them, even after an error. */
 ff_code ff_h5_list(const ff_h5_file *file, const char *group, int limit, ff_h5_path **paths, int *n,
@@ -80,6 +82,9 @@ ff_code ff_h5_array_type(const ff_h5_array *array, ff_field_type *type, ff_error
 /* Reads rows begin up to end. Reads of arrays that have an address overlap between threads. */
 ff_code ff_h5_read(const ff_h5_array *array, int64_t begin, int64_t end, ff_field_type type,
                    void *values, ff_error *error);
+/* Reads from the file itself, past the library and its caches. */
+ff_code ff_h5_read_bytes(const ff_h5_file *file, int64_t address, int64_t size, void *bytes,
+                         ff_error *error);
 /* Reads a whole dataset that must hold exactly `n_values`. */
 ff_code ff_h5_get(const ff_h5_file *file, const char *path, int64_t n_values, ff_field_type type,
                   void *values, ff_error *error);

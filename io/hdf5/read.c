@@ -20,21 +20,18 @@ static int64_t stored_row_bytes(const ff_h5_array *array) {
     return array->row_length * (has_strings(array) ? (int)sizeof(char *) : array->stored.size);
 }
 
-static ff_code refuse_truncated(const ff_h5_array *array, ff_error *error) {
-    return ff_fail(error, FF_BAD_INPUT, "%s was truncated while in use: /%s cannot be read",
-                   array->file->name, array->path.text);
+static ff_code refuse_truncated(const ff_h5_file *file, ff_error *error) {
+    return ff_fail(error, FF_BAD_INPUT, "%s was truncated while it was being read", file->name);
 }
 
-static ff_code fetch_directly(const ff_h5_array *array, int64_t row, int64_t n_rows, char *stored,
-                              ff_error *error) {
-    int64_t row_bytes = stored_row_bytes(array), address = array->address + row * row_bytes;
-    for (int64_t done = 0, size = n_rows * row_bytes; done < size;) {
+ff_code ff_h5_read_bytes(const ff_h5_file *file, int64_t address, int64_t size, void *bytes,
+                         ff_error *error) {
+    for (int64_t done = 0; done < size;) {
         ssize_t got =
-            pread(array->file->descriptor, stored + done, (size_t)(size - done), address + done);
-        if (got == 0) return refuse_truncated(array, error);
+            pread(file->descriptor, (char *)bytes + done, (size_t)(size - done), address + done);
+        if (got == 0) return refuse_truncated(file, error);
         if (got < 0 && errno != EINTR)
-            return ff_fail(error, FF_FAILED, "%s: cannot read /%s: %s", array->file->name,
-                           array->path.text, strerror(errno));
+            return ff_fail(error, FF_FAILED, "cannot read %s: %s", file->name, strerror(errno));
         done += FF_MAX(got, 0);
     }
     return FF_OK;
@@ -56,7 +53,7 @@ static ff_code fetch_by_library(const ff_h5_array *array, int64_t row, int64_t n
     /* The library reads zeros past the end of a file. */
     struct stat now;
     if (fstat(array->file->descriptor, &now) == 0 && now.st_size < array->file->size)
-        return refuse_truncated(array, error);
+        return refuse_truncated(array->file, error);
     if (status < 0)
         return ff_h5_fail(array->file, error, FF_BAD_INPUT, "cannot read /%s from row %" PRId64,
                           array->path.text, row);
@@ -65,8 +62,10 @@ static ff_code fetch_by_library(const ff_h5_array *array, int64_t row, int64_t n
 
 static ff_code fetch(const ff_h5_array *array, int64_t row, int64_t n_rows, void *stored,
                      ff_error *error) {
-    return array->address >= 0 ? fetch_directly(array, row, n_rows, stored, error)
-                               : fetch_by_library(array, row, n_rows, stored, error);
+    if (array->address < 0) return fetch_by_library(array, row, n_rows, stored, error);
+    int64_t row_bytes = stored_row_bytes(array);
+    return ff_h5_read_bytes(array->file, array->address + row * row_bytes, n_rows * row_bytes,
+                            stored, error);
 }
 
 /* What to do with a piece's n stored values, the first of which is value `first` of the array. */

@@ -1,0 +1,221 @@
+#include "io/fits/record.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/settings.h"
+#include "core/util.h"
+#include "io/hash.h"
+
+static ff_h5_path setting_path(const ff_setting *setting) {
+    return ff_h5_join("run/settings/", setting->name);
+}
+
+static ff_h5_path total_path(const ff_run *run, int index) {
+    if (index >= 2) return ff_h5_join("run/stage_seconds/", run->stage_names[index - 2]);
+    return ff_h5_join("run/", index == 0 ? "seconds" : "job_templates");
+}
+
+static uint64_t bank_fingerprint(const ff_bank *bank) {
+    size_t vector_bytes = (size_t)bank->n_templates * sizeof(double);
+    uint64_t hash = ff_hash_bytes(0, bank->samples, vector_bytes * bank->n_bands * bank->n_phases);
+    hash = ff_hash_bytes(hash, bank->period_min, vector_bytes);
+    hash = ff_hash_bytes(hash, bank->period_max, vector_bytes);
+    for (int b = 0; b < bank->n_bands; b++)
+        hash = ff_hash_text(hash, bank->band_names[b].text);
+    for (int k = 0; k < bank->n_templates; k++)
+        hash = ff_hash_text(hash, bank->classes[k].text);
+    return hash;
+}
+
+static ff_code put_fingerprints(ff_h5_file *file, const ff_run *run, const ff_sources *inputs,
+                                ff_error *error) {
+    uint64_t bank = bank_fingerprint(run->bank);
+    uint64_t whole =
+        ff_hash_bytes(bank, inputs->fingerprints, (size_t)inputs->n_surveys * sizeof(uint64_t));
+    char text[FF_SETTING_TEXT_SIZE];
+    for (int i = 0; i < ff_n_settings; i++) {
+        ff_setting_text(&ff_setting_table[i], run->settings, text);
+        if (ff_setting_table[i].changes_results) whole = ff_hash_text(whole, text);
+    }
+    snprintf(text, sizeof text, "%016" PRIx64, whole);
+    FF_TRY(ff_h5_put_text(file, "run/fingerprint", text, error));
+    return ff_h5_put(file, "run/bank_fingerprint", FF_TYPE_UINT64, FF_H5_SCALAR, &bank, error);
+}
+
+static ff_code put_inputs(ff_h5_file *file, const ff_sources *inputs, ff_error *error) {
+    int n = inputs->n_surveys;
+    ff_h5_shape each = FF_H5_VECTOR(n);
+    FF_TRY(ff_h5_put(file, "run/inputs/n_curves", FF_TYPE_INT64, each, inputs->n_curves, error));
+    FF_TRY(ff_h5_put(file, "run/inputs/fingerprint", FF_TYPE_UINT64, each, inputs->fingerprints,
+                     error));
+    FF_TRY(ff_h5_put_names(file, "run/inputs/time_system", inputs->time_systems, n, error));
+    size_t size = 1;
+    for (int s = 0; s < n; s++)
+        size = FF_MAX(size, strlen(inputs->paths[s]) + 1);
+    char *paths = FF_NEW(char, (n * size));
+    if (!paths) return ff_no_memory(error);
+    for (int s = 0; s < n; s++)
+        snprintf(paths + s * size, size, "%s", inputs->paths[s]);
+    ff_code code = ff_h5_put(file, "run/inputs/path", FF_TYPE_TEXT(size), each, paths, error);
+    free(paths);
+    return code;
+}
+
+/* A scalar that starts as zeros, to be written in place. */
+static ff_code put_blank(ff_h5_file *file, const char *path, ff_field_type type, ff_error *error) {
+    static const char zeros[FF_DEVICES_TEXT_SIZE] = {0};
+    return ff_h5_put(file, path, type, FF_H5_SCALAR, zeros, error);
+}
+
+ff_code ff_record_create(ff_h5_file *file, const ff_run *run, const ff_sources *inputs,
+                         ff_error *error) {
+    FF_TRY(ff_h5_put_text(file, "run/version", ff_version(), error));
+    FF_TRY(put_fingerprints(file, run, inputs, error));
+    FF_TRY(put_inputs(file, inputs, error));
+    FF_TRY(put_blank(file, "run/starts", FF_TYPE_INT64, error));
+    FF_TRY(put_blank(file, "run/backend", FF_TYPE_TEXT(FF_NAME_SIZE), error));
+    FF_TRY(put_blank(file, "run/devices", FF_TYPE_TEXT(FF_DEVICES_TEXT_SIZE), error));
+    for (int i = 0; i < ff_n_settings; i++)
+        FF_TRY(put_blank(file, setting_path(&ff_setting_table[i]).text,
+                         FF_TYPE_TEXT(FF_SETTING_TEXT_SIZE), error));
+    for (int i = 0; i < 2 + run->n_stages; i++)
+        FF_TRY(put_blank(file, total_path(run, i).text, FF_TYPE_DOUBLE, error));
+    return FF_OK;
+}
+
+/* ---- Knowing a run again. */
+
+static ff_code get_name(const ff_h5_file *file, const char *path, ff_name *name, ff_error *error) {
+    return ff_h5_get(file, path, 1, FF_TYPE_TEXT(FF_NAME_SIZE), name, error);
+}
+
+static ff_code check_settings(const ff_h5_file *file, const ff_run *run, ff_error *error) {
+    char differences[sizeof error->message / 2] = "";
+    for (const ff_setting *s = ff_setting_table; s < ff_setting_table + ff_n_settings; s++) {
+        if (!s->changes_results) continue;
+        ff_name then;
+        char now[FF_SETTING_TEXT_SIZE];
+        FF_TRY(get_name(file, setting_path(s).text, &then, error));
+        ff_setting_text(s, run->settings, now);
+        size_t used = strlen(differences);
+        if (strcmp(then.text, now) != 0)
+            snprintf(differences + used, sizeof differences - used, "%s%s was %s and is now %s",
+                     used ? "; " : "", s->name, then.text, now);
+    }
+    if (!differences[0]) return FF_OK;
+    return ff_fail(error, FF_BAD_INPUT, "%s was begun with other settings: %s", file->name,
+                   differences);
+}
+
+static ff_code check_bank(const ff_h5_file *file, const ff_run *run, ff_error *error) {
+    uint64_t then = 0;
+    FF_TRY(ff_h5_get(file, "run/bank_fingerprint", 1, FF_TYPE_UINT64, &then, error));
+    if (then == bank_fingerprint(run->bank)) return FF_OK;
+    return ff_fail(error, FF_BAD_INPUT, "%s was begun with another bank", file->name);
+}
+
+static ff_code compare_surveys(const ff_h5_array *fingerprints, const ff_h5_array *paths,
+                               const ff_sources *inputs, ff_error *error) {
+    const char *name = paths->file->name;
+    if (paths->n_rows != inputs->n_surveys)
+        return ff_fail(error, FF_BAD_INPUT,
+                       "%s was begun with another list of surveys: it had %" PRId64
+                       ", and this one has %d",
+                       name, paths->n_rows, inputs->n_surveys);
+    for (int s = 0; s < inputs->n_surveys; s++) {
+        uint64_t then = 0;
+        FF_TRY(ff_h5_read(fingerprints, s, s + 1, FF_TYPE_UINT64, &then, error));
+        if (then == inputs->fingerprints[s]) continue;
+        char path[PATH_MAX];
+        FF_TRY(ff_h5_read(paths, s, s + 1, FF_TYPE_TEXT(sizeof path), path, error));
+        return ff_fail(error, FF_BAD_INPUT,
+                       "%s was begun with another survey: the content of %s is not what %s, input "
+                       "%d of %d, had then",
+                       name, inputs->paths[s], path, s + 1, inputs->n_surveys);
+    }
+    return FF_OK;
+}
+
+static ff_code check_surveys(const ff_h5_file *file, const ff_sources *inputs, ff_error *error) {
+    ff_h5_array fingerprints = {0}, paths = {0};
+    ff_code code = ff_h5_array_open(&fingerprints, file, "run/inputs/fingerprint", 1, error);
+    if (code == FF_OK) code = ff_h5_array_open(&paths, file, "run/inputs/path", 1, error);
+    if (code == FF_OK) code = compare_surveys(&fingerprints, &paths, inputs, error);
+    ff_h5_array_close(&fingerprints);
+    ff_h5_array_close(&paths);
+    return code;
+}
+
+ff_code ff_record_check(const ff_h5_file *file, const ff_run *run, const ff_sources *inputs,
+                        ff_error *error) {
+    if (!ff_h5_has(file, "run/fingerprint"))
+        return ff_fail(error, FF_BAD_INPUT, "%s cannot be resumed: foldfit fit did not write it",
+                       file->name);
+    /* The surveys come first, since the built-in bank follows from their bands. */
+    FF_TRY(check_surveys(file, inputs, error));
+    FF_TRY(check_bank(file, run, error));
+    FF_TRY(check_settings(file, run, error));
+    ff_name version, backend;
+    FF_TRY(get_name(file, "run/version", &version, error));
+    FF_TRY(get_name(file, "run/backend", &backend, error));
+    if (strcmp(version.text, ff_version()) != 0)
+        ff_warn("foldfit %s began %s, and %s continues it", version.text, file->name, ff_version());
+    if (strcmp(backend.text, run->backend) != 0)
+        ff_warn("%s was last run on the %s back end and continues on %s: finished rows stay, and "
+                "new ones agree with the other back end to rounding, not to the bit",
+                file->name, backend.text, run->backend);
+    return FF_OK;
+}
+
+/* ---- Updates in place. */
+
+static ff_code write_text(const ff_in_place *file, const char *path, int size, const char *text,
+                          ff_error *error) {
+    char padded[FF_DEVICES_TEXT_SIZE] = "";
+    snprintf(padded, (size_t)size, "%s", text);
+    ff_extent extent;
+    FF_TRY(ff_in_place_find(file, path, FF_TYPE_TEXT(size), 1, 1, &extent, error));
+    return ff_in_place_write(file, &extent, 0, 1, padded, error);
+}
+
+static ff_code count_start(const ff_in_place *file, int64_t *starts, ff_error *error) {
+    ff_extent extent;
+    FF_TRY(ff_in_place_find(file, "run/starts", FF_TYPE_INT64, 1, 1, &extent, error));
+    FF_TRY(ff_in_place_read(file, &extent, 0, 1, starts, error));
+    ++*starts;
+    return ff_in_place_write(file, &extent, 0, 1, starts, error);
+}
+
+ff_code ff_record_start(ff_record *record, const ff_in_place *file, const ff_run *run,
+                        ff_error *error) {
+    record->n = 2 + run->n_stages;
+    for (int i = 0; i < record->n; i++) {
+        ff_extent *extent = &record->extents[i];
+        FF_TRY(
+            ff_in_place_find(file, total_path(run, i).text, FF_TYPE_DOUBLE, 1, 1, extent, error));
+        FF_TRY(ff_in_place_read(file, extent, 0, 1, &record->earlier[i], error));
+    }
+    int64_t starts = 0;
+    FF_TRY(count_start(file, &starts, error));
+    for (const ff_setting *s = ff_setting_table; s < ff_setting_table + ff_n_settings; s++) {
+        char text[FF_SETTING_TEXT_SIZE];
+        ff_setting_text(s, run->settings, text);
+        if (starts == 1 || !s->changes_results)
+            FF_TRY(write_text(file, setting_path(s).text, sizeof text, text, error));
+    }
+    FF_TRY(write_text(file, "run/backend", FF_NAME_SIZE, run->backend, error));
+    return write_text(file, "run/devices", FF_DEVICES_TEXT_SIZE, run->devices, error);
+}
+
+ff_code ff_record_update(const ff_record *record, const ff_in_place *file,
+                         const ff_run_totals *totals, ff_error *error) {
+    double added[FF_MAX_TOTALS] = {totals->seconds, totals->job_templates};
+    memcpy(added + 2, totals->stage_seconds, sizeof totals->stage_seconds);
+    for (int i = 0; i < record->n; i++) {
+        double sum = record->earlier[i] + added[i];
+        FF_TRY(ff_in_place_write(file, &record->extents[i], 0, 1, &sum, error));
+    }
+    return FF_OK;
+}

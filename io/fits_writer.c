@@ -1,0 +1,237 @@
+#include "io/fits_writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/util.h"
+#include "io/fits/create.h"
+#include "io/fits/record.h"
+#include "io/lock.h"
+
+enum { PIECE_ROWS = 1 << 14 };
+
+/* Rows whose values are written, and whose statuses wait for the next commit. */
+typedef struct stretch {
+    struct stretch *next;
+    int64_t first_row, n_rows;
+    uint8_t status[];
+} stretch;
+
+struct ff_fits_writer {
+    char name[PATH_MAX];
+    ff_lock lock;
+    ff_in_place file;
+    ff_record record;
+    int n_templates;
+    ff_name *classes; /* of the templates, padded with zeros */
+    stretch *waiting;
+    int64_t counts[FF_N_STATUSES];
+    uint8_t status_piece[PIECE_ROWS];
+    char class_piece[PIECE_ROWS * FF_NAME_SIZE];
+    ff_extent columns[]; /* as in the column table, so the first is the status */
+};
+
+/* Reads the statuses from `row` on, at most a piece and not past `limit`. */
+static ff_code read_statuses(ff_fits_writer *writer, int64_t row, int64_t limit, int64_t *n,
+                             ff_error *error) {
+    *n = FF_MIN(PIECE_ROWS, limit - row);
+    return ff_in_place_read(&writer->file, &writer->columns[0], row, *n, writer->status_piece,
+                            error);
+}
+
+static ff_code count_statuses(ff_fits_writer *writer, ff_error *error) {
+    int64_t n_rows = writer->columns[0].n_rows;
+    for (int64_t row = 0, n = 0; row < n_rows; row += n) {
+        FF_TRY(read_statuses(writer, row, n_rows, &n, error));
+        for (int64_t i = 0; i < n; i++) {
+            if (writer->status_piece[i] >= FF_N_STATUSES)
+                return ff_fail(error, FF_BAD_INPUT, "%s: /fits/status is %d at row %" PRId64,
+                               writer->name, writer->status_piece[i], row + i);
+            writer->counts[writer->status_piece[i]]++;
+        }
+    }
+    return FF_OK;
+}
+
+static ff_code attach(ff_fits_writer *writer, const ff_run *run, int64_t n_rows, ff_error *error) {
+    for (int c = 0; c < ff_n_columns; c++) {
+        const ff_column *column = &ff_column_table[c];
+        FF_TRY(ff_in_place_find(&writer->file, column->path + 1,
+                                ff_fits_column_type(column, run->bank), n_rows,
+                                ff_column_width(column, run->shape), &writer->columns[c], error));
+    }
+    FF_TRY(count_statuses(writer, error));
+    return ff_record_start(&writer->record, &writer->file, run, error);
+}
+
+static ff_code continue_file(ff_fits_writer *writer, const ff_run *run, const ff_sources *inputs,
+                             ff_error *error) {
+    FF_TRY(ff_in_place_open(&writer->file, writer->name, writer->name, error));
+    FF_TRY(ff_record_check(&writer->file.layout, run, inputs, error));
+    return attach(writer, run, inputs->n_rows, error);
+}
+
+static ff_code begin_file(ff_fits_writer *writer, const ff_destination *destination,
+                          const ff_run *run, ff_sources *inputs, ff_error *error) {
+    ff_output output;
+    FF_TRY(ff_output_open_locked(&output, destination, error));
+    ff_code code = ff_fits_create(&output, run, inputs, error);
+    if (code == FF_OK)
+        code = ff_in_place_open(&writer->file, output.temporary, writer->name, error);
+    if (code == FF_OK) code = attach(writer, run, inputs->n_rows, error);
+    return ff_output_close(&output, code, error);
+}
+
+static ff_code start(ff_fits_writer *writer, const ff_destination *destination, bool resume,
+                     const ff_run *run, ff_sources *inputs, ff_error *error) {
+    const ff_bank *bank = run->bank;
+    writer->n_templates = bank->n_templates;
+    writer->classes = FF_NEW(ff_name, bank->n_templates);
+    if (!writer->classes) return ff_no_memory(error);
+    ff_field_convert(FF_TYPE_TEXT(FF_NAME_SIZE), bank->classes, FF_TYPE_TEXT(FF_NAME_SIZE),
+                     writer->classes, bank->n_templates);
+    snprintf(writer->name, sizeof writer->name, "%s", destination->path);
+
+    /* Whether the file exists matters only once no other job can be making it. */
+    ff_destination anywhere = *destination;
+    anywhere.overwrite = true;
+    FF_TRY(ff_destination_check(&anywhere, error));
+    FF_TRY(ff_lock_take(&writer->lock, writer->name, error));
+    bool exists = access(writer->name, F_OK) == 0;
+    if (exists && !resume && !destination->overwrite)
+        return ff_fail(error, FF_BAD_INPUT,
+                       "%s exists; give --resume to continue it, or --overwrite to replace it",
+                       writer->name);
+    FF_TRY(ff_sources_scan(inputs, run->surveys, run->n_surveys, error));
+    return exists && resume ? continue_file(writer, run, inputs, error)
+                            : begin_file(writer, destination, run, inputs, error);
+}
+
+ff_code ff_fits_writer_open(ff_fits_writer **writer, const ff_destination *destination, bool resume,
+                            const ff_run *run, ff_error *error) {
+    *writer = calloc(1, sizeof **writer + (size_t)ff_n_columns * sizeof(ff_extent));
+    if (!*writer) return ff_no_memory(error);
+    ff_sources inputs = {0};
+    ff_code code = start(*writer, destination, resume, run, &inputs, error);
+    ff_sources_free(&inputs);
+    if (code != FF_OK) {
+        ff_fits_writer_close(*writer);
+        *writer = NULL;
+    }
+    return code;
+}
+
+void ff_fits_writer_count(const ff_fits_writer *writer, int64_t counts[FF_N_STATUSES]) {
+    memcpy(counts, writer->counts, sizeof writer->counts);
+}
+
+/* Moves `row` on, as far as `limit`, while its being pending equals `pending`. */
+static ff_code skip_rows(ff_fits_writer *writer, bool pending, int64_t limit, int64_t *row,
+                         ff_error *error) {
+    while (*row < limit) {
+        int64_t n = 0, i = 0;
+        FF_TRY(read_statuses(writer, *row, limit, &n, error));
+        while (i < n && (writer->status_piece[i] == FF_STATUS_PENDING) == pending)
+            i++;
+        *row += i;
+        if (i < n) break;
+    }
+    return FF_OK;
+}
+
+ff_code ff_fits_writer_find_pending(ff_fits_writer *writer, int64_t from, int64_t limit,
+                                    int64_t *begin, int64_t *end, ff_error *error) {
+    *begin = FF_MIN(from, limit);
+    FF_TRY(skip_rows(writer, false, limit, begin, error));
+    *end = *begin;
+    return skip_rows(writer, true, limit, end, error);
+}
+
+static const char *class_texts(ff_fits_writer *writer, const int32_t *templates, int64_t n,
+                               int64_t size) {
+    memset(writer->class_piece, 0, (size_t)(n * size));
+    for (int64_t i = 0; i < n; i++)
+        if (templates[i] >= 0 && templates[i] < writer->n_templates)
+            memcpy(writer->class_piece + i * size, writer->classes[templates[i]].text,
+                   (size_t)size);
+    return writer->class_piece;
+}
+
+/* Writes n rows, at most a piece, from row `from` of the results to row `to` of the file. */
+static ff_code put_stretch(ff_fits_writer *writer, const ff_results *results, int64_t from,
+                           int64_t to, int64_t n, ff_error *error) {
+    for (int c = 1; c < ff_n_columns; c++) {
+        const ff_column *column = &ff_column_table[c];
+        int64_t row_bytes = writer->columns[c].row_bytes;
+        const char *values = column->type == FF_COLUMN_CLASS
+                                 ? class_texts(writer, results->template_index + from, n, row_bytes)
+                                 : (const char *)ff_column_data(column, results) + from * row_bytes;
+        FF_TRY(ff_in_place_write(&writer->file, &writer->columns[c], to, n, values, error));
+    }
+    stretch *written = malloc(sizeof *written + (size_t)n);
+    if (!written) return ff_no_memory(error);
+    *written = (stretch){.next = writer->waiting, .first_row = to, .n_rows = n};
+    memcpy(written->status, results->status + from, (size_t)n);
+    writer->waiting = written;
+    return FF_OK;
+}
+
+ff_code ff_fits_writer_put(ff_fits_writer *writer, int64_t first_row, const ff_results *results,
+                           ff_error *error) {
+    const uint8_t *in_file = writer->status_piece;
+    for (int64_t done = 0, n = 0; done < results->n_curves; done += n) {
+        FF_TRY(read_statuses(writer, first_row + done, first_row + results->n_curves, &n, error));
+        const uint8_t *given = results->status + done;
+        for (int64_t begin = 0, end = 0; begin < n; begin = ++end) {
+            while (end < n && in_file[end] == FF_STATUS_PENDING && given[end] != FF_STATUS_PENDING)
+                end++;
+            if (end > begin)
+                FF_TRY(put_stretch(writer, results, done + begin, first_row + done + begin,
+                                   end - begin, error));
+        }
+    }
+    return FF_OK;
+}
+
+static void drop_first_waiting(ff_fits_writer *writer) {
+    stretch *first = writer->waiting;
+    writer->waiting = first->next;
+    free(first);
+}
+
+ff_code ff_fits_writer_commit(ff_fits_writer *writer, const ff_run_totals *totals,
+                              ff_error *error) {
+    /* A status may reach the disk only after its row's values have. */
+    FF_TRY(ff_in_place_sync(&writer->file, error));
+    for (; writer->waiting; drop_first_waiting(writer)) {
+        const stretch *rows = writer->waiting;
+        FF_TRY(ff_in_place_write(&writer->file, &writer->columns[0], rows->first_row, rows->n_rows,
+                                 rows->status, error));
+        for (int64_t i = 0; i < rows->n_rows; i++)
+            writer->counts[rows->status[i]]++;
+        writer->counts[FF_STATUS_PENDING] -= rows->n_rows;
+    }
+    FF_TRY(ff_record_update(&writer->record, &writer->file, totals, error));
+    return ff_in_place_sync(&writer->file, error);
+}
+
+void ff_fits_writer_close(ff_fits_writer *writer) {
+    if (!writer) return;
+    while (writer->waiting)
+        drop_first_waiting(writer);
+    ff_in_place_close(&writer->file);
+    ff_lock_release(&writer->lock);
+    free(writer->classes);
+    free(writer);
+}
+
+ff_code ff_fits_file_bytes(const ff_run *run, int64_t *bytes, ff_error *error) {
+    ff_sources inputs;
+    ff_code code = ff_sources_scan(&inputs, run->surveys, run->n_surveys, error);
+    if (code == FF_OK) code = ff_sources_find_carried(&inputs, error);
+    if (code == FF_OK) *bytes = (int64_t)ff_fits_size(run, &inputs);
+    ff_sources_free(&inputs);
+    return code;
+}
