@@ -6,13 +6,13 @@
 #include "core/util.h"
 
 ff_code ff_sources_scan(ff_sources *inputs, const char *const *paths, int n_surveys,
-                       ff_error *error) {
+                        ff_error *error) {
     *inputs = (ff_sources){.n_surveys = n_surveys,
-                          .paths = paths,
-                          .n_curves = FF_NEW(int64_t, n_surveys),
-                          .fingerprints = FF_NEW(uint64_t, n_surveys),
-                          .time_systems = FF_NEW(ff_name, n_surveys),
-                          .carried = FF_NEW(ff_carried, 1 + FF_MAX_META_COLUMNS)};
+                           .paths = paths,
+                           .n_curves = FF_NEW(int64_t, n_surveys),
+                           .fingerprints = FF_NEW(uint64_t, n_surveys),
+                           .time_systems = FF_NEW(ff_name, n_surveys),
+                           .carried = FF_NEW(ff_carried, 1 + FF_MAX_META_COLUMNS)};
     if (!inputs->n_curves || !inputs->fingerprints || !inputs->time_systems || !inputs->carried)
         return ff_no_memory(error);
     ff_code code = FF_OK;

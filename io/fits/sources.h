@@ -24,7 +24,8 @@ typedef struct {
 } ff_sources;
 
 /* Fills in all but the carried columns. Call ff_sources_free afterwards, even after an error. */
-ff_code ff_sources_scan(ff_sources *inputs, const char *const *paths, int n_surveys, ff_error *error);
+ff_code ff_sources_scan(ff_sources *inputs, const char *const *paths, int n_surveys,
+                        ff_error *error);
 /* Finds the carried columns, and for each a type that holds the values of every survey. */
 ff_code ff_sources_find_carried(ff_sources *inputs, ff_error *error);
 void ff_sources_free(ff_sources *inputs);
