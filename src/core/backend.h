@@ -4,6 +4,7 @@
 
 #include "core/batch.h"
 #include "core/sampled.h"
+#include "core/scan.h"
 #include "core/templates.h"
 
 typedef struct ff_device ff_device;           /* each back end's own state */
@@ -71,6 +72,10 @@ typedef struct {
     ff_code (*audit)(ff_device *device, const ff_device_bank *bank, const ff_fit_request *request,
                      double margin_scale, ff_audit_stage stages[FF_MAX_AUDIT_STAGES], int *n_stages,
                      ff_error *error);
+
+    /* Fills the request's n_cells cells. */
+    ff_code (*scan)(ff_device *device, const ff_scan_request *request, ff_scan_cell *cells,
+                    ff_error *error);
 
     /* Lines for `foldfit plan`: memory and launch sizes for this bank. */
     void (*describe)(ff_device *device, const ff_device_bank *bank, char *text, size_t size);

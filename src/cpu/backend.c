@@ -5,6 +5,7 @@
 #include "core/direct.h"
 #include "core/error.h"
 #include "core/util.h"
+#include "cpu/scan.h"
 
 struct ff_device {
     int threads;
@@ -75,6 +76,15 @@ static ff_code cpu_fit(ff_device *device, const ff_device_bank *bank, const ff_f
     return FF_OK;
 }
 
+static ff_code cpu_scan(ff_device *device, const ff_scan_request *request, ff_scan_cell *cells,
+                        ff_error *error) {
+    (void)error;
+#pragma omp parallel for schedule(dynamic, 64) num_threads(device->threads)
+    for (int64_t cell = 0; cell < request->n_cells; cell++)
+        cells[cell] = ff_cpu_scan_cell(request, cell);
+    return FF_OK;
+}
+
 static void cpu_describe(ff_device *device, const ff_device_bank *bank, char *text, size_t size) {
     (void)bank;
     snprintf(text, size, "direct FP64 sums on %d threads\n", device->threads);
@@ -87,6 +97,7 @@ const ff_backend *ff_cpu_backend(void) {
                                        .load_bank = cpu_load_bank,
                                        .free_bank = cpu_free_bank,
                                        .fit = cpu_fit,
+                                       .scan = cpu_scan,
                                        .describe = cpu_describe};
     return &backend;
 }

@@ -42,7 +42,11 @@ static ff_code choose_trials(run *self, ff_error *error) {
     ff_search_choice search = ff_plan_search(self->plan, self->curves->period != NULL);
     if (search == FF_SEARCH_GIVEN && !self->curves->period && self->curves->n_curves > 0)
         return ff_fail(error, FF_BAD_INPUT, "search = given, but the survey has no /period");
-    ff_trials_choose(settings, search, self->curves, &self->batch, self->trials);
+    if (search == FF_SEARCH_AUTO)
+        FF_TRY(ff_search_run(self->plan->search, &self->batch, &self->scratch->found, self->trials,
+                             error));
+    else
+        ff_trials_choose(settings, search, self->curves, &self->batch, self->trials);
     ff_trials_vet(settings, &self->batch, self->trials, self->tally);
     return FF_OK;
 }

@@ -113,6 +113,9 @@ static ff_code build(ff_plan *plan, const ff_bank *bank, const ff_name *survey_b
     FF_TRY(list_classes(plan, error));
     FF_TRY(ff_plan_open_device(plan, placement, error));
     FF_TRY(ff_plan_load_bank(plan, &plan->bank, &plan->loaded, error));
+    if (plan->settings.search == FF_SEARCH_AUTO)
+        FF_TRY(ff_search_create(&plan->search, plan->backend, plan->device, &plan->loaded.templates,
+                                &plan->settings, error));
     return FF_OK;
 }
 
@@ -156,7 +159,8 @@ void ff_scratch_return(ff_plan *plan, ff_scratch *scratch) {
 static void free_scratch(ff_scratch *scratch) {
     const ff_buffer buffers[] = {scratch->band_map,  scratch->curves, scratch->bands,
                                  scratch->points,    scratch->trials, scratch->candidates,
-                                 scratch->job_begin, scratch->period, scratch->hit_begin};
+                                 scratch->job_begin, scratch->period, scratch->hit_begin,
+                                 scratch->found};
     for (int i = 0; i < FF_COUNT(buffers); i++)
         free(buffers[i].data);
     free(scratch);
@@ -166,6 +170,7 @@ void ff_plan_destroy(ff_plan *plan) {
     if (!plan) return;
     while (plan->spare)
         free_scratch(ff_scratch_take(plan));
+    ff_search_destroy(plan->search);
     ff_plan_unload_bank(plan, &plan->loaded);
     if (plan->device) plan->backend->close(plan->device);
     ff_bank_free(&plan->bank);

@@ -6,6 +6,7 @@
 
 #include "core/buffer.h"
 #include "engine/engine.h"
+#include "engine/search/search.h"
 
 enum { FF_MAX_CLASSES = 1024 };
 
@@ -19,7 +20,7 @@ typedef struct {
 typedef struct ff_scratch {
     struct ff_scratch *next;
     ff_buffer band_map, curves, bands, points; /* cleaning */
-    ff_buffer trials, candidates;              /* executing */
+    ff_buffer found, trials, candidates;       /* executing */
     ff_buffer job_begin, period, hit_begin;    /* one request to the back end */
 } ff_scratch;
 
@@ -32,6 +33,7 @@ struct ff_plan {
 
     ff_bank bank;
     ff_loaded_bank loaded;
+    ff_search *search; /* under search = auto */
     int n_bands, n_classes;
     ff_name band_names[FF_MAX_BANDS];
     ff_name *class_names; /* in order of first appearance in the bank */

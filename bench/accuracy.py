@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Fit the catalogued stars with the default settings, and print how many are recovered.
+
+A star is `phased` if its fitted period drifts less than a quarter cycle from the catalogue's over
+the curve's span; `harmonic` allows half or twice the period too; `class` needs `phased` and the
+catalogue's class. Exits with 1 if a share is under its target. Other arguments go to `foldfit fit`.
+"""
+
+import argparse
+import pathlib
+import subprocess
+import sys
+import tempfile
+import time
+from typing import NamedTuple
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+ROOT = pathlib.Path(__file__).resolve().parents[1]
+MEASURES = ("phased", "harmonic", "class")
+MAX_DRIFT_CYCLES = 0.25
+
+
+class Row(NamedTuple):
+    survey: str
+    bank: str | None
+    targets: dict[str, float]
+
+
+TABLE = (
+    Row("sdss_rrlyrae", None, {"phased": 0.94, "class": 0.88}),
+    Row("sdss_rrlyrae", "sdss_bank.h5", {"phased": 0.96}),
+    Row("sdss_rrlyrae_sparse", "sdss_bank.h5", {"phased": 0.87}),
+    Row("asas_binaries", None, {"phased": 0.90, "harmonic": 0.95, "class": 0.65}),
+    Row("ztf_detached_binaries", None, {"phased": 0.85}),
+    Row("ogle_cepheids", None, {"phased": 0.99, "class": 0.95}),
+)
+
+
+def write_subset(source: pathlib.Path, target: pathlib.Path, every: int) -> None:
+    """Copy every n-th star of a survey."""
+    with h5py.File(source) as survey, h5py.File(target, "w") as subset:
+        lengths = np.diff(survey["offset"][:])
+        kept = np.arange(len(lengths)) % every == 0
+        subset["offset"] = np.concatenate([[0], np.cumsum(lengths[kept])])
+        survey.copy("band_names", subset)
+        for name in ("id", "truth/period", "truth/class"):
+            subset[name] = survey[name][:][kept]
+        for name in ("time", "mag", "mag_err", "band"):
+            subset[name] = survey[name][:][np.repeat(kept, lengths)]
+
+
+def recovered(survey_path: pathlib.Path, fits_path: pathlib.Path) -> dict[str, NDArray[np.bool_]]:
+    """For each measure, which stars meet it."""
+    with h5py.File(survey_path) as survey, h5py.File(fits_path) as fits:
+        times = np.split(survey["time"][:], survey["offset"][1:-1])
+        span = np.array([np.ptp(star) for star in times])
+        true_cycles, cycles = span / survey["truth/period"][:], span / fits["fits/period"][:]
+        same_class = survey["truth/class"].asstr()[:] == fits["fits/class"].asstr()[:]
+    whole, half, double = (abs(m * cycles - true_cycles) < MAX_DRIFT_CYCLES for m in (1, 0.5, 2))
+    return {"phased": whole, "harmonic": whole | half | double, "class": whole & same_class}
+
+
+def run_row(row: Row, args: argparse.Namespace, folder: pathlib.Path, flags: list[str]) -> bool:
+    """Print the row, and say whether it meets its targets."""
+    survey = folder / f"{row.survey}.h5"
+    fits = folder / f"{row.survey}.{row.bank or 'builtin.h5'}"
+    write_subset(args.data / survey.name, survey, args.every)
+    bank = ["--bank", args.data / row.bank] if row.bank else []
+    command = [args.program, "fit", survey, *bank, "-o", fits, "--overwrite", *flags]
+    start = time.perf_counter()
+    run = subprocess.run(command, capture_output=True, text=True)
+    seconds = time.perf_counter() - start
+    if run.returncode:
+        sys.exit(run.stderr)
+
+    hits = recovered(survey, fits)
+    short = {m for m, target in row.targets.items() if hits[m].mean() < target}
+    cells = [row.survey, row.bank or "built-in", str(len(hits["phased"]))]
+    for measure in MEASURES:
+        target = f" ({row.targets[measure]:.2f})" if measure in row.targets else ""
+        cells.append(f"{hits[measure].mean():.3f}{target}{' SHORT' * (measure in short)}")
+    print("|", " | ".join([*cells, f"{seconds:.1f}"]), "|", flush=True)
+    return not short
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--program", type=pathlib.Path, default=ROOT / "build/foldfit")
+    parser.add_argument("--data", type=pathlib.Path, default=ROOT.parent / "shared/data")
+    parser.add_argument("--sets", default="", help="only the sets whose name contains this")
+    parser.add_argument("--every", type=int, default=1, help="only every n-th star")
+    parser.add_argument("--fits", type=pathlib.Path, help="a folder in which to leave the fits")
+    args, flags = parser.parse_known_args()
+    rows = [row for row in TABLE if args.sets in row.survey]
+    if not rows or args.every < 1:
+        parser.error("--sets and --every select no stars")
+    if not args.data.is_dir():
+        parser.error(f"there is no folder {args.data}")
+    if args.fits and args.fits.resolve() == args.data.resolve():
+        parser.error("--fits would replace the data")
+
+    headings = ["set", "bank", "stars", *(f"{m} (target)" for m in MEASURES), "seconds"]
+    print("|", " | ".join(headings), "|\n" + "|---" * len(headings) + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = args.fits or pathlib.Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        met = [run_row(row, args, folder, flags) for row in rows]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,97 @@
+#include "engine/search/points.h"
+
+#include "core/error.h"
+#include "core/random.h"
+#include "core/util.h"
+
+/* A coarse model misses about this share of a star's variance. It is added to each point's own, so
+ * that small errors, true or not, give no point much more weight than the rest. */
+static const double MODEL_VARIANCE = 0.05;
+
+/* No point adds more to chi2 than CAP_FACTOR times the CAP_RANK-th worst does. So up to three
+ * outliers cannot lead, while an eclipse of four points keeps its weight. */
+enum { CAP_RANK = 4 };
+static const double CAP_FACTOR = 2;
+
+typedef struct {
+    double w, y;
+} weighted_value;
+
+/* Selection sampling: each point is taken with the chance (still wanted) / (still to come). */
+static void take_points(const ff_batch *batch, int64_t index, int n_points, ff_scan_point *points,
+                        weighted_value *values) {
+    const ff_batch_curve *curve = &batch->curves[index];
+    ff_random random = {0};
+    int64_t n_to_come = curve->end - curve->begin;
+    int n_taken = 0;
+    for (int b = 0; b < batch->n_bands; b++) {
+        const ff_batch_band *band = &batch->bands[index * batch->n_bands + b];
+        for (int64_t i = band->begin; i < band->end; i++, n_to_come--) {
+            int n_wanted = n_points - n_taken;
+            if (n_wanted < n_to_come && ff_random_below(&random, n_to_come) >= n_wanted) continue;
+            double tick = ldexp((batch->time[i] - curve->first_time) / curve->span, 32);
+            points[n_taken] = (ff_scan_point){.tick = (uint32_t)fmin(tick, UINT32_MAX), .band = b};
+            /* The curve's variance is 1, and a point's is 1 / (w chi2_flat). */
+            double w = 1 / (1 / (batch->w[i] * curve->chi2_flat) + MODEL_VARIANCE);
+            values[n_taken++] = (weighted_value){w, batch->y[i]};
+        }
+    }
+}
+
+static void centre_bands(const ff_scan_point *points, weighted_value *values, int n_points) {
+    weighted_value sums[FF_MAX_BANDS] = {0};
+    for (int i = 0; i < n_points; i++) {
+        sums[points[i].band].w += values[i].w;
+        sums[points[i].band].y += values[i].w * values[i].y;
+    }
+    for (int i = 0; i < n_points; i++) {
+        weighted_value sum = sums[points[i].band];
+        if (sum.w > 0) values[i].y -= sum.y / sum.w;
+    }
+}
+
+static double chi2_of(weighted_value value) {
+    return value.w * value.y * value.y;
+}
+
+static void cap_weights(weighted_value *values, int n_points) {
+    double worst[CAP_RANK] = {0};
+    for (int i = 0; i < n_points; i++) {
+        double chi2 = chi2_of(values[i]);
+        for (int rank = 0; rank < CAP_RANK && chi2 > worst[CAP_RANK - 1]; rank++) {
+            double displaced = fmin(chi2, worst[rank]);
+            worst[rank] = fmax(chi2, worst[rank]);
+            chi2 = displaced;
+        }
+    }
+    double cap = CAP_FACTOR * worst[CAP_RANK - 1];
+    for (int i = 0; i < n_points && cap > 0; i++)
+        if (chi2_of(values[i]) > cap) values[i].w *= cap / chi2_of(values[i]);
+}
+
+/* By Cauchy's inequality, no sum of wy then exceeds FF_SCAN_UNIT by more than its rounding. */
+static void quantise(ff_scan_point *points, const weighted_value *values, int n_points) {
+    double weight = 0, chi2 = 0;
+    for (int i = 0; i < n_points; i++) {
+        weight += values[i].w;
+        chi2 += chi2_of(values[i]);
+    }
+    double w_unit = weight / FF_SCAN_UNIT, wy_unit = sqrt(weight) * sqrt(chi2) / FF_SCAN_UNIT;
+    for (int i = 0; i < n_points; i++) {
+        points[i].w = w_unit > 0 ? (int32_t)fmax(1, rint(values[i].w / w_unit)) : 1;
+        points[i].wy = wy_unit > 0 ? (int32_t)rint(values[i].w * values[i].y / wy_unit) : 0;
+    }
+}
+
+ff_code ff_scan_points(const ff_batch *batch, int64_t curve, int n_points, ff_scan_point *points,
+                       ff_error *error) {
+    weighted_value *values = FF_NEW(weighted_value, n_points);
+    if (!values) return ff_no_memory(error);
+    take_points(batch, curve, n_points, points, values);
+    centre_bands(points, values, n_points);
+    cap_weights(values, n_points);
+    centre_bands(points, values, n_points);
+    quantise(points, values, n_points);
+    free(values);
+    return FF_OK;
+}

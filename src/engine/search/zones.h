@@ -1,0 +1,37 @@
+/* The frequency axis, cut into half octaves, each with the grid and the shapes that suit it. */
+#ifndef FF_ENGINE_SEARCH_ZONES_H
+#define FF_ENGINE_SEARCH_ZONES_H
+
+#include "core/scan.h"
+#include "engine/search/search.h"
+
+enum { FF_MAX_ZONES = 64, FF_MAX_SWEEPS = 2 * FF_MAX_ZONES };
+
+typedef struct {
+    ff_frequency_range range;
+    double fold_oversample;
+    int n_bins;
+    int shape_begin, n_shapes;
+} ff_zone;
+
+/* Only frequencies that the settings and some template allow have a zone. */
+typedef struct {
+    int n_zones, n_shapes;
+    ff_zone zones[FF_MAX_ZONES]; /* lowest first */
+    float *shapes;               /* as in ff_scan_request */
+    bool half_span;              /* no period is longer than half a curve's span */
+} ff_zones;
+
+ff_code ff_zones_create(ff_zones *zones, const ff_templates *templates, const ff_settings *settings,
+                        ff_error *error);
+void ff_zones_free(ff_zones *zones);
+
+ff_frequency_range ff_zones_range(const ff_zones *zones, double span_days);
+/* The frequencies of a curve's sweeps, with shapes. */
+double ff_zones_size(const ff_zones *zones, double span_days);
+
+/* Writes a curve's sweeps, all but their points and cell_begin, and returns their number. */
+int ff_zones_sweeps(const ff_zones *zones, double span_days, bool with_shapes,
+                    ff_sweep sweeps[FF_MAX_SWEEPS]);
+
+#endif
