@@ -1,6 +1,7 @@
 # Survey, bank and fits files, tables and plots.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(ff_io STATIC ${sources})
+foldfit_embed(ff_io ff_presets_ini ${PROJECT_SOURCE_DIR}/configs/import/presets.ini)
 
 find_library(CSV_LIBRARY csv)
 pkg_check_modules(CFITSIO IMPORTED_TARGET cfitsio)

@@ -171,7 +171,8 @@ ff_code ff_fits_table_open(ff_table **table, const char *path, ff_error *error) 
     fits_table *t = FF_NEW(fits_table, 1);
     if (!t) return ff_no_memory(error);
     *table = &t->table;
-    t->table = (ff_table){.path = path, .has_header = true, .row_word = "row", .reader = &reader};
+    t->table = (ff_table){
+        .path = path, .has_header = true, .is_fits = true, .row_word = "row", .reader = &reader};
 
     /* The "disk file" call takes the name as it is, never as a URL or a filter. */
     fits_open_diskfile(&t->file, path, READONLY, &t->status);

@@ -20,8 +20,8 @@ typedef struct {
     row_shape rows[SAMPLE_ROWS];
     int n_rows;
     ff_cursor end;
-    int n_fields;  /* of the rows that hold most of the numbers */
-    int n_numbers; /* the most in any of those rows */
+    int n_fields;            /* of the rows that hold most of the numbers */
+    int n_filled, n_numbers; /* the most in any of those rows */
     size_t score;
 } sample;
 
@@ -45,18 +45,20 @@ static row_shape measure(const ff_record *record, ff_cursor place) {
  * bars count double, because blanks and commas also occur inside fields. */
 static void score_sample(sample *s) {
     for (int i = 0; i < s->n_rows; i++) {
-        int n_fields = s->rows[i].n_fields, n_numbers = 0;
+        int n_fields = s->rows[i].n_fields, n_filled = 0, n_numbers = 0;
         if (n_fields < 2 || n_fields == s->n_fields) continue;
         size_t score = 0;
         for (const row_shape *row = s->rows; row < s->rows + s->n_rows; row++) {
             if (row->n_fields != n_fields) continue;
             score += 1 + 8 * row->number_bytes;
+            n_filled = FF_MAX(n_filled, row->n_filled);
             n_numbers = FF_MAX(n_numbers, row->n_numbers);
         }
         if (!strchr(", ", s->delimiter)) score *= 2;
         if (score <= s->score) continue;
         s->score = score;
         s->n_fields = n_fields;
+        s->n_filled = n_filled;
         s->n_numbers = n_numbers;
     }
 }
@@ -131,24 +133,14 @@ static ff_cursor find_header(ff_text_layout *layout, ff_record *record, ff_curso
     return after;
 }
 
-void ff_text_layout_find(ff_text_layout *layout, ff_record *record, ff_cursor start,
-                         char delimiter) {
-    sample best = {0}, other;
-    for (const char *d = delimiter ? (char[]){delimiter, 0} : "\t;|, "; *d; d++) {
-        take_sample(&other, record, start, *d);
-        if (!best.delimiter || other.score > best.score) best = other;
-    }
-    int sure = first_sure_row(&best);
-    const row_shape *data = sure < best.n_rows ? &best.rows[sure] : NULL;
-    *layout = (ff_text_layout){.delimiter = best.delimiter, .has_numbers = data != NULL};
-    ff_cursor after = find_header(layout, record, start, data ? data->place.at : best.end.at, data);
-    layout->rows = data ? data->place : after;
-    if (!data) return;
-    layout->n_columns = FF_MAX(layout->n_columns, layout->header.at ? 0 : data->n_fields);
-
-    /* Between the header and the sure row: units and rules, or rows with values missing. */
-    for (const row_shape *row = best.rows; row < data; row++) {
-        if (row->place.at < after.at) continue;
+/* Above the header a title; below it units and rules, or rows with values missing. */
+static void sort_opening_rows(ff_text_layout *layout, const sample *s, const row_shape *data,
+                              const char *after_header) {
+    for (const row_shape *row = s->rows; row < data; row++) {
+        if (row->place.at < after_header) {
+            if (row->n_filled == 1 && row->place.at < layout->header.at) layout->title = row->place;
+            continue;
+        }
         bool is_title = !layout->header.at && row->n_words > data->n_words;
         if (row->n_numbers > 0 && !is_title) {
             layout->rows = row->place;
@@ -156,4 +148,24 @@ void ff_text_layout_find(ff_text_layout *layout, ff_record *record, ff_cursor st
         }
         if (layout->header.at && !layout->units.at) layout->units = row->place;
     }
+}
+
+void ff_text_layout_find(ff_text_layout *layout, ff_record *record, ff_cursor start,
+                         const ff_table_options *options) {
+    const char chosen[] = {options->delimiter, '\0'};
+    sample best = {0}, other;
+    for (const char *delimiter = *chosen ? chosen : "\t;|, "; *delimiter; delimiter++) {
+        take_sample(&other, record, start, *delimiter);
+        if (!best.delimiter || other.score > best.score) best = other;
+    }
+    int sure = first_sure_row(&best);
+    const row_shape *data = sure < best.n_rows ? &best.rows[sure] : NULL;
+    *layout = (ff_text_layout){.delimiter = best.delimiter, .has_numbers = data != NULL};
+    layout->rows = find_header(layout, record, start, data ? data->place.at : best.end.at, data);
+    if (!data || options->rows_are_words) return;
+
+    const char *after_header = layout->rows.at;
+    layout->rows = data->place;
+    if (!layout->header.at) layout->n_columns = best.n_filled;
+    sort_opening_rows(layout, &best, data, after_header);
 }

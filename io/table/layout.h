@@ -7,14 +7,14 @@
 typedef struct {
     char delimiter;
     bool has_numbers;
-    ff_cursor header, units; /* `at` is NULL if there is none */
+    ff_cursor title, header, units; /* `at` is NULL if there is none */
     ff_cursor rows;
     int n_columns;
 } ff_text_layout;
 
-/* `delimiter` is 0 to find it; `record` is scratch. Faults in the text are left for the reader to
+/* `record` is scratch. Faults in the text are left for the reader to
  * meet and report. */
 void ff_text_layout_find(ff_text_layout *layout, ff_record *record, ff_cursor start,
-                         char delimiter);
+                         const ff_table_options *options);
 
 #endif

@@ -10,7 +10,7 @@
 #include "core/util.h"
 #include "io/table/readers.h"
 
-#define PYTHON_ADVICE "convert it with foldfit's Python package (docs/python.md)"
+#define PYTHON_ADVICE "convert it with foldfit-survey (docs/python.md)"
 
 typedef enum { TEXT_FILE, FITS_FILE, OTHER_FILE } file_kind;
 
@@ -64,6 +64,7 @@ void ff_table_close(ff_table *table) {
     }
     free(table->headings);
     free(table->units);
+    free(table->title);
     free(table);
 }
 
@@ -79,6 +80,17 @@ ff_code ff_table_add_column(ff_table *table, const char *heading, const char *un
     headings[n] = strdup(heading);
     units[n] = strdup(unit);
     return headings[n] && units[n] ? FF_OK : ff_no_memory(error);
+}
+
+ff_code ff_table_rename(ff_table *table, const char *const *headings, ff_error *error) {
+    for (int i = 0; i < table->n_columns; i++) {
+        char *heading = strdup(headings[i]);
+        if (!heading) return ff_no_memory(error);
+        free(table->headings[i]);
+        table->headings[i] = heading;
+    }
+    table->has_header = true;
+    return FF_OK;
 }
 
 int ff_table_find(const ff_table *table, const char *name) {

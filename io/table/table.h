@@ -21,8 +21,9 @@ enum {
 
 /* For text whose layout is not found unaided. Zeros mean "find it". */
 typedef struct {
-    char delimiter;     /* ' ' for runs of blanks */
-    int64_t skip_lines; /* lines at the top to ignore */
+    char delimiter;      /* ' ' for runs of blanks */
+    int64_t skip_lines;  /* lines at the top to ignore */
+    bool rows_are_words; /* so those without numbers are not units to pass over */
 } ff_table_options;
 
 typedef struct ff_table ff_table;
@@ -42,8 +43,10 @@ struct ff_table {
     char **headings; /* [column]; all "" without a header */
     char **units;    /* [column]; "" where the file gives none */
     bool has_header;
-    bool has_numbers;     /* false for a file that is empty, only a header, or only words */
+    bool has_numbers; /* false for a file that is empty, only a header, or only words */
+    bool is_fits;
     const char *row_word; /* "line" or "row" */
+    char *title;          /* a lone field just above the header, or NULL */
     int64_t row;          /* the line or row last read, from 1 */
     bool row_refused;     /* the last error of ff_table_next spoils that row only */
     const ff_table_reader *reader;
@@ -58,6 +61,8 @@ void ff_table_close(ff_table *table);
 /* The first column of this name, but for letter case, spaces and punctuation; an exact match comes
  * first. -1 if there is none. */
 int ff_table_find(const ff_table *table, const char *name);
+/* Gives every column a new heading. */
+ff_code ff_table_rename(ff_table *table, const char *const *headings, ff_error *error);
 /* The headings as a message lists them, cut to fit. */
 void ff_table_list_headings(const ff_table *table, char *text, size_t size);
 

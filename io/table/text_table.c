@@ -132,6 +132,11 @@ static ff_code name_columns(text_table *t, ff_text_layout *layout, ff_error *err
     ff_table *table = &t->table;
     ff_record *record = &t->record;
     table->has_header = layout->header.at != NULL;
+    if (layout->title.at) {
+        FF_TRY(ff_record_read(record, &layout->title, t->delimiter, error));
+        table->title = strdup(record->fields[0]);
+        if (!table->title) return ff_no_memory(error);
+    }
     if (table->has_header) FF_TRY(ff_record_read(record, &layout->header, t->delimiter, error));
     for (int i = 0; i < layout->n_columns; i++)
         FF_TRY(ff_table_add_column(table, table->has_header ? record->fields[i] : "", "", error));
@@ -172,7 +177,7 @@ ff_code ff_text_table_open(ff_table **table, FILE *stream, const char *path,
     }
 
     ff_text_layout layout;
-    ff_text_layout_find(&layout, &t->record, t->cursor, options->delimiter);
+    ff_text_layout_find(&layout, &t->record, t->cursor, options);
     t->delimiter = layout.delimiter;
     t->table.has_numbers = layout.has_numbers;
     t->cursor = layout.rows;

@@ -6,6 +6,7 @@
 
 typedef ff_code ff_command(int argc, char **argv, ff_error *error);
 
+ff_command ff_command_import;
 ff_command ff_command_simulate;
 ff_command ff_command_bank_builtin;
 ff_command ff_command_bank_import;

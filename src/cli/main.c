@@ -14,6 +14,7 @@ typedef struct {
 } command;
 
 static const command commands[] = {
+    {"import", ff_command_import, "make a survey from text and FITS tables"},
     {"simulate", ff_command_simulate, "write a survey of known variables and noise"},
     {"bank builtin", ff_command_bank_builtin, "write the built-in bank of templates"},
     {"bank import", ff_command_bank_import, "make a bank from tables or Fourier coefficients"},

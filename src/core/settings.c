@@ -64,7 +64,7 @@ static double parse_number(const char *text) {
     return end > text && !*end ? value : NAN;
 }
 
-static double parse_bytes(const char *text) {
+double ff_parse_bytes(const char *text) {
     char *end;
     double value = strtod(text, &end);
     if (end == text) return NAN;
@@ -97,7 +97,7 @@ static double parse(const ff_setting *setting, const char *text) {
         return parse_choice(setting->choices, FF_MAX_CHOICES, text);
     if (setting->kind == FF_SETTING_SWITCH) return parse_switch(text);
     if (setting->zero_word && strcasecmp(text, setting->zero_word) == 0) return 0;
-    double value = setting->kind == FF_SETTING_BYTES      ? parse_bytes(text)
+    double value = setting->kind == FF_SETTING_BYTES      ? ff_parse_bytes(text)
                    : setting->kind == FF_SETTING_DURATION ? parse_duration(text)
                                                           : parse_number(text);
     if (setting->zero_word && value == 0) return 0;

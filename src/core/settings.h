@@ -73,6 +73,9 @@ void ff_setting_values(const ff_setting *setting, char *text, size_t size);
 void ff_settings_print_help(FILE *stream);
 void ff_settings_print_reference(FILE *stream); /* Markdown */
 
+/* 512M, 40G; NaN if the text is no size. */
+double ff_parse_bytes(const char *text);
+
 /* Single-letter edits between two names, for suggestions; letter case and '-' for '_' are free. */
 int ff_name_distance(const char *a, const char *b);
 

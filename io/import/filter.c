@@ -1,0 +1,123 @@
+#include "io/import/filter.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/error.h"
+#include "io/table/number.h"
+
+/* Splits "NAME OP OPERAND" in place, and notes what the operator lets pass. */
+static bool split_test(char *text, ff_row_test *test, const char **name, const char **operand) {
+    static const char *const operators[] = {"<", "<=", "==", "=", "!=", ">=", ">", NULL};
+    char *sign = text + strcspn(text, "<>=!");
+    size_t length = strspn(sign, "<>=!");
+    const char *const *op = operators;
+    while (*op && (strlen(*op) != length || strncmp(*op, sign, length) != 0))
+        op++;
+    if (!*op) return false;
+    test->passes_less = sign[0] == '<' || sign[0] == '!';
+    test->passes_greater = sign[0] == '>' || sign[0] == '!';
+    test->passes_equal = sign[0] != '!' && sign[length - 1] == '=';
+    *operand = ff_trim(sign + length);
+    *sign = '\0';
+    *name = ff_trim(text);
+    return **name && **operand && strlen(*operand) < FF_NAME_SIZE;
+}
+
+/* Returns the name of a column that the table lacks, or NULL. */
+static const char *bind_test(ff_row_test *test, const char *name, const char *operand,
+                             const ff_table *table) {
+    char mark;
+    test->column = ff_table_find(table, name);
+    test->other_column = -1;
+    if (test->column < 0) return name;
+    if (ff_parse_decimal(operand, &test->number, &mark)) return NULL;
+    if (test->passes_less == test->passes_greater) {
+        snprintf(test->word.text, sizeof test->word.text, "%s", operand);
+        return NULL;
+    }
+    test->other_column = ff_table_find(table, operand);
+    return test->other_column < 0 ? operand : NULL;
+}
+
+ff_code ff_filter_add_tests(ff_filter *filter, const ff_recipe *recipe, ff_key key,
+                            bool is_optional, const ff_table *table, ff_error *error) {
+    ff_items list;
+    FF_TRY(ff_recipe_items(recipe, key, &list, error));
+    for (int i = 0; i < list.count; i++) {
+        ff_row_test test = {.is_quality = key == FF_KEY_QUALITY};
+        snprintf(test.text, sizeof test.text, "%s", list.items[i]);
+        const char *name, *operand;
+        if (!split_test(list.items[i], &test, &name, &operand))
+            return ff_fail(error, FF_BAD_INPUT, "--%s takes tests such as \"snr > 5\", not \"%s\"",
+                           ff_keys[key].name, test.text);
+        const char *absent = bind_test(&test, name, operand, table);
+        if (absent && is_optional) continue;
+        if (absent)
+            return ff_fail(error, FF_BAD_INPUT, "it has no column \"%s\" for the test \"%s\"",
+                           absent, test.text);
+        if (filter->n_tests == FF_MAX_TESTS)
+            return ff_fail(error, FF_BAD_INPUT, "there are more than %d tests", FF_MAX_TESTS);
+        filter->tests[filter->n_tests++] = test;
+    }
+    return FF_OK;
+}
+
+ff_code ff_filter_add_missing(ff_filter *filter, const ff_recipe *recipe, ff_error *error) {
+    ff_items list;
+    FF_TRY(ff_recipe_items(recipe, FF_KEY_MISSING, &list, error));
+    if (filter->n_missing_numbers + filter->n_missing_words + list.count > FF_MAX_MISSING)
+        return ff_fail(error, FF_BAD_INPUT, "--missing has too many values");
+    for (int i = 0; i < list.count; i++) {
+        char mark;
+        if (ff_parse_decimal(list.items[i], &filter->missing_numbers[filter->n_missing_numbers],
+                             &mark))
+            filter->n_missing_numbers++;
+        else
+            snprintf(filter->missing_words[filter->n_missing_words++].text, FF_NAME_SIZE, "%s",
+                     list.items[i]);
+    }
+    return FF_OK;
+}
+
+static ff_code run_test(const ff_filter *filter, const ff_row_test *test, ff_table *table,
+                        bool *passes, ff_error *error) {
+    if (test->word.text[0]) {
+        bool is_equal = strcasecmp(ff_table_text(table, test->column), test->word.text) == 0;
+        *passes = is_equal == test->passes_equal;
+        return FF_OK;
+    }
+    double value, other = test->number;
+    FF_TRY(ff_filter_number(filter, table, test->column, &value, error));
+    if (test->other_column >= 0)
+        FF_TRY(ff_filter_number(filter, table, test->other_column, &other, error));
+    *passes = (test->passes_less && value < other) || (test->passes_equal && value == other) ||
+              (test->passes_greater && value > other);
+    return FF_OK;
+}
+
+ff_code ff_filter_test(const ff_filter *filter, ff_table *table, int *failed, ff_error *error) {
+    *failed = -1;
+    for (int i = 0; i < filter->n_tests && *failed < 0; i++) {
+        bool passes;
+        FF_TRY(run_test(filter, &filter->tests[i], table, &passes, error));
+        if (!passes) *failed = i;
+    }
+    return FF_OK;
+}
+
+ff_code ff_filter_number(const ff_filter *filter, ff_table *table, int column, double *value,
+                         ff_error *error) {
+    *value = NAN;
+    for (int i = 0; i < filter->n_missing_words; i++)
+        if (strcasecmp(ff_table_text(table, column), filter->missing_words[i].text) == 0)
+            return FF_OK;
+    FF_TRY(ff_table_number(table, column, value, error));
+    /* A FITS column of floats holds -99.99 only to a float's precision. */
+    for (int i = 0; i < filter->n_missing_numbers; i++)
+        if (*value == filter->missing_numbers[i] || *value == (float)filter->missing_numbers[i])
+            *value = NAN;
+    return FF_OK;
+}

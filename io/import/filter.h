@@ -1,0 +1,40 @@
+/* Which values mean "none", and which rows pass a survey's or a user's tests. */
+#ifndef FF_IO_IMPORT_FILTER_H
+#define FF_IO_IMPORT_FILTER_H
+
+#include "io/import/recipe.h"
+
+enum { FF_MAX_TESTS = 16, FF_MAX_MISSING = 32 };
+
+typedef struct {
+    char text[2 * FF_NAME_SIZE]; /* as it was written */
+    bool is_quality;
+    int column;
+    bool passes_less, passes_equal, passes_greater;
+    /* What the column is compared with: another column, else a word, else a number. */
+    int other_column;
+    ff_name word;
+    double number;
+} ff_row_test;
+
+/* Start from {0}. */
+typedef struct {
+    ff_row_test tests[FF_MAX_TESTS];
+    ff_name missing_words[FF_MAX_MISSING];
+    double missing_numbers[FF_MAX_MISSING];
+    int n_tests, n_missing_words, n_missing_numbers;
+} ff_filter;
+
+/* Adds the tests of FF_KEY_REQUIRE or FF_KEY_QUALITY. With `is_optional`, those that need a column
+ * which the table lacks are left out. */
+ff_code ff_filter_add_tests(ff_filter *filter, const ff_recipe *recipe, ff_key key,
+                            bool is_optional, const ff_table *table, ff_error *error);
+ff_code ff_filter_add_missing(ff_filter *filter, const ff_recipe *recipe, ff_error *error);
+
+/* `failed` becomes the first test that this row fails, or -1. */
+ff_code ff_filter_test(const ff_filter *filter, ff_table *table, int *failed, ff_error *error);
+/* As ff_table_number, with NaN for the filter's missing values too. */
+ff_code ff_filter_number(const ff_filter *filter, ff_table *table, int column, double *value,
+                         ff_error *error);
+
+#endif

@@ -1,0 +1,27 @@
+/* Turns astronomers' tables into a survey file. docs/import.md is the user's view. */
+#ifndef FF_IO_IMPORT_IMPORT_H
+#define FF_IO_IMPORT_IMPORT_H
+
+#include "io/import/recipe.h"
+#include "io/output.h"
+
+enum { FF_IMPORT_DEFAULT_MEMORY = 1 << 30, FF_IMPORT_MIN_MEMORY = 1 << 20 };
+
+/* Zeros give the defaults. */
+typedef struct {
+    const char *const *operands; /* files, folders, or "-" */
+    int n_operands;
+    ff_recipe recipe;
+    const char *preset;
+    ff_table_options layout;
+    const char *merge_path; /* a table of ids and the stars that they belong to */
+    bool keep_flagged, skip_bad_rows;
+    int64_t memory_bytes;
+    const char *temp_folder; /* by default the output's */
+    FILE *report;            /* for what was read, kept and dropped; may be NULL */
+} ff_import_options;
+
+ff_code ff_import(const ff_import_options *options, const char *output_path, bool overwrite,
+                  ff_error *error);
+
+#endif

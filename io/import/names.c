@@ -1,0 +1,90 @@
+#include "io/import/names.h"
+
+#include <string.h>
+
+#include "core/error.h"
+#include "core/util.h"
+
+/* FNV-1a, with the high half folded in. */
+static uint32_t hash_of(const char *name) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *name; name++)
+        hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
+    return (uint32_t)(hash ^ hash >> 32);
+}
+
+/* The name's slot, or the free one where it belongs. */
+static ff_names_slot *probe(const ff_names *names, const char *name, uint32_t hash) {
+    for (size_t i = hash;; i++) {
+        ff_names_slot *slot = &names->slots[i & (names->n_slots - 1)];
+        if (!slot->number || (slot->hash == hash && strcmp(names->text + slot->start, name) == 0))
+            return slot;
+    }
+}
+
+static ff_code grow_slots(ff_names *names, ff_error *error) {
+    size_t n_slots = FF_MAX(2 * names->n_slots, 16);
+    size_t *starts = reallocarray(names->starts, n_slots / 2, sizeof *starts);
+    if (!starts) return ff_no_memory(error);
+    names->starts = starts;
+    ff_names_slot *slots = FF_NEW(ff_names_slot, n_slots);
+    if (!slots) return ff_no_memory(error);
+    for (size_t i = 0; i < names->n_slots; i++) {
+        if (!names->slots[i].number) continue;
+        size_t place = names->slots[i].hash;
+        while (slots[place & (n_slots - 1)].number)
+            place++;
+        slots[place & (n_slots - 1)] = names->slots[i];
+    }
+    free(names->slots);
+    names->slots = slots;
+    names->n_slots = n_slots;
+    return FF_OK;
+}
+
+static ff_code store_text(ff_names *names, const char *name, ff_error *error) {
+    size_t size = strlen(name) + 1;
+    if (names->text_size + size > names->text_capacity) {
+        size_t capacity = 2 * (names->text_size + size);
+        char *text = realloc(names->text, capacity);
+        if (!text) return ff_no_memory(error);
+        names->text = text;
+        names->text_capacity = capacity;
+    }
+    memcpy(names->text + names->text_size, name, size);
+    names->starts[names->count++] = names->text_size;
+    names->text_size += size;
+    return FF_OK;
+}
+
+int64_t ff_names_find(const ff_names *names, const char *name) {
+    return names->count ? (int64_t)probe(names, name, hash_of(name))->number - 1 : -1;
+}
+
+ff_code ff_names_add(ff_names *names, const char *name, uint32_t *index, bool *is_new,
+                     ff_error *error) {
+    if (2 * (size_t)names->count >= names->n_slots) FF_TRY(grow_slots(names, error));
+    uint32_t hash = hash_of(name);
+    ff_names_slot *slot = probe(names, name, hash);
+    if (is_new) *is_new = !slot->number;
+    if (!slot->number) {
+        size_t start = names->text_size;
+        FF_TRY(store_text(names, name, error));
+        *slot = (ff_names_slot){hash, names->count, start};
+    }
+    *index = slot->number - 1;
+    return FF_OK;
+}
+
+size_t ff_names_peak_bytes(const ff_names *names) {
+    bool grows_next = 2 * (size_t)names->count >= names->n_slots;
+    return names->text_size + names->count * sizeof *names->starts +
+           (grows_next ? 3 : 1) * names->n_slots * sizeof *names->slots;
+}
+
+void ff_names_free(ff_names *names) {
+    free(names->text);
+    free(names->starts);
+    free(names->slots);
+    *names = (ff_names){0};
+}

@@ -1,0 +1,114 @@
+/* Tells the user how each file was read, and what was kept and dropped. */
+#include <math.h>
+
+#include "core/util.h"
+#include "io/import/importer.h"
+
+enum { MAX_UNUSED_SHOWN = 12 };
+
+static const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static void print_column(FILE *stream, const ff_table *table, const char *before, int column,
+                         bool *is_used) {
+    if (column < 0) return;
+    is_used[column] = true;
+    if (table->headings[column][0])
+        fprintf(stream, "%s%.60s", before, table->headings[column]);
+    else
+        fprintf(stream, "%scolumn %d", before, column + 1);
+}
+
+static void print_channels(FILE *stream, const ff_table *table, const ff_mapping *mapping,
+                           bool *is_used) {
+    for (int i = 0; i < mapping->n_channels; i++) {
+        const ff_channel *channel = &mapping->channels[i];
+        print_column(stream, table, "\n    time = ", channel->time, is_used);
+        print_column(stream, table, mapping->has_fluxes ? ", flux = " : ", mag = ", channel->value,
+                     is_used);
+        print_column(stream, table, ", error = ", channel->value_err, is_used);
+        if (channel->value_err < 0)
+            fputs(mapping->gives_errors ? ", the default error" : ", no errors", stream);
+        print_column(stream, table, ", band = ", mapping->band_column, is_used);
+        if (channel->band) fprintf(stream, ", band \"%s\"", channel->band);
+    }
+}
+
+/* Without a preset, a column of errors, bands or ids may have gone unrecognised. */
+static void print_unused(FILE *stream, const ff_table *table, const ff_mapping *mapping,
+                         bool *is_used) {
+    for (int i = 0; i < mapping->filter.n_tests; i++)
+        is_used[mapping->filter.tests[i].column] = true;
+    int n_unused = 0;
+    for (int i = 0; i < table->n_columns; i++)
+        if (!is_used[i] && n_unused++ < MAX_UNUSED_SHOWN)
+            print_column(stream, table, n_unused == 1 ? "\n    not used: " : ", ", i, is_used);
+    if (n_unused > MAX_UNUSED_SHOWN) fprintf(stream, " and %d more", n_unused - MAX_UNUSED_SHOWN);
+}
+
+char *ff_import_describe(const ff_table *table, const ff_mapping *mapping,
+                         const ff_preset *preset) {
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream) return NULL;
+    bool is_used[FF_MAX_TABLE_COLUMNS] = {0};
+    if (preset)
+        fprintf(stream, "with the preset %s", preset->name.text);
+    else
+        fputs("without a preset", stream);
+    print_channels(stream, table, mapping, is_used);
+    print_column(stream, table, "\n    id = ", mapping->id_column, is_used);
+    if (mapping->id) fprintf(stream, "\n    id %s", mapping->id_source);
+    print_column(stream, table, ", ra = ", mapping->ra_column, is_used);
+    print_column(stream, table, ", dec = ", mapping->dec_column, is_used);
+    fprintf(stream, ", time system %s",
+            mapping->time_system.text[0] ? mapping->time_system.text : "unknown");
+    if (mapping->has_fluxes && !mapping->gives_fluxes)
+        fprintf(stream, ", magnitudes from zero point %g", mapping->zero_point);
+    if (!preset) print_unused(stream, table, mapping, is_used);
+    fclose(stream);
+    return text;
+}
+
+static void print_files(FILE *stream, const char *verb, const ff_counts *files) {
+    for (uint32_t i = 0; i < files->names.count; i++) {
+        int64_t n_more = files->counts[i] - 1;
+        fprintf(stream, "%s %s", verb, files->first_path[i]);
+        if (n_more > 0) fprintf(stream, " and %lld more file%s", (long long)n_more, plural(n_more));
+        fprintf(stream, " %s\n", ff_names_get(&files->names, i));
+    }
+}
+
+static void print_counts(FILE *stream, const char *before, const ff_counts *counts) {
+    for (uint32_t i = 0; i < counts->names.count; i++)
+        fprintf(stream, "%12lld  %s%s\n", (long long)counts->counts[i], before,
+                ff_names_get(&counts->names, i));
+}
+
+void ff_import_report(const ff_importer *importer, FILE *stream) {
+    print_files(stream, "Read", &importer->readings);
+    print_files(stream, "Skipped", &importer->skipped_files);
+    int n_other = importer->files.n_passed_over;
+    if (n_other > 0)
+        fprintf(stream, "Skipped %d file%s in folders, not named as tables are\n", n_other,
+                plural(n_other));
+
+    fprintf(stream, "Kept %lld point%s of %lld star%s\n", (long long)importer->n_kept,
+            plural(importer->n_kept), (long long)importer->n_stars, plural(importer->n_stars));
+    print_counts(stream, "in band ", &importer->bands);
+    int64_t n_dropped = 0;
+    for (uint32_t i = 0; i < importer->drops.names.count; i++)
+        n_dropped += importer->drops.counts[i];
+    fprintf(stream, "Dropped %lld point%s", (long long)n_dropped, plural(n_dropped));
+    if (importer->n_empty_stars > 0)
+        fprintf(stream, ", and %lld star%s that had no other", (long long)importer->n_empty_stars,
+                plural(importer->n_empty_stars));
+    fputc('\n', stream);
+    print_counts(stream, "", &importer->drops);
+    if (importer->first_bad_row.code != FF_OK)
+        fprintf(stream, "The first row that cannot be read: %s\n", importer->first_bad_row.message);
+    if (importer->sorter.spill.n_runs > 0)
+        fprintf(stream, "Sorted on disk, in %d runs\n", importer->sorter.spill.n_runs);
+}

@@ -1,0 +1,134 @@
+#include "io/import/sorter.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/util.h"
+
+enum { MAX_RUN_LENGTH = 1 << 30, PREFETCH_POINTS = 16 };
+
+/* A run's order, as indices: the points themselves never move. */
+typedef struct {
+    uint32_t *stars;  /* by id */
+    uint32_t *ends;   /* [star]: where its points end in `points` */
+    uint32_t *points; /* by star */
+} run_order;
+
+static bool is_full(const ff_sorter *sorter) {
+    size_t per_point = sizeof(ff_point) + sizeof(uint32_t);
+    size_t per_star = sizeof(ff_position) + 3 * sizeof(uint32_t); /* with qsort's own copy */
+    size_t bytes = sorter->n_points * per_point + sorter->ids.count * per_star +
+                   ff_names_peak_bytes(&sorter->ids);
+    return bytes > sorter->memory_bytes || sorter->n_points + sorter->ids.count > MAX_RUN_LENGTH;
+}
+
+static int compare_ids(const void *a, const void *b, void *ids) {
+    return strverscmp(ff_names_get(ids, *(const uint32_t *)a),
+                      ff_names_get(ids, *(const uint32_t *)b));
+}
+
+/* Only the ids are compared; the points follow by a counting sort. */
+static void order_run(ff_sorter *sorter, const run_order *order) {
+    uint32_t n_stars = sorter->ids.count, begin = 0;
+    for (uint32_t star = 0; star < n_stars; star++)
+        order->stars[star] = star;
+    qsort_r(order->stars, n_stars, sizeof *order->stars, compare_ids, &sorter->ids);
+
+    for (size_t i = 0; i < sorter->n_points; i++)
+        order->ends[sorter->points[i].star]++;
+    for (uint32_t i = 0; i < n_stars; i++) {
+        uint32_t count = order->ends[order->stars[i]];
+        order->ends[order->stars[i]] = begin;
+        begin += count;
+    }
+    for (size_t i = 0; i < sorter->n_points; i++)
+        order->points[order->ends[sorter->points[i].star]++] = (uint32_t)i;
+}
+
+static ff_code pass_stars(const ff_sorter *sorter, const run_order *order, ff_piece_sink *sink,
+                          void *context, ff_error *error) {
+    ff_point points[FF_PIECE_POINTS];
+    size_t at = 0;
+    for (uint32_t i = 0; i < sorter->ids.count; i++) {
+        uint32_t star = order->stars[i];
+        do {
+            ff_piece piece = {ff_names_get(&sorter->ids, star), sorter->positions[star], points, 0};
+            for (; at < order->ends[star] && piece.n_points < FF_PIECE_POINTS; at++) {
+                if (at + PREFETCH_POINTS < sorter->n_points)
+                    __builtin_prefetch(&sorter->points[order->points[at + PREFETCH_POINTS]]);
+                points[piece.n_points++] = sorter->points[order->points[at]];
+            }
+            FF_TRY(sink(context, &piece, error));
+        } while (at < order->ends[star]);
+    }
+    return FF_OK;
+}
+
+/* The next run may divide the budget differently between stars and points. */
+static void forget_run(ff_sorter *sorter) {
+    ff_names_free(&sorter->ids);
+    free(sorter->positions);
+    free(sorter->points);
+    *sorter = (ff_sorter){.memory_bytes = sorter->memory_bytes, .spill = sorter->spill};
+}
+
+static ff_code pass_run(ff_sorter *sorter, ff_piece_sink *sink, void *context, ff_error *error) {
+    run_order order = {FF_NEW(uint32_t, sorter->ids.count), FF_NEW(uint32_t, sorter->ids.count),
+                       FF_NEW(uint32_t, sorter->n_points)};
+    ff_code code = order.stars && order.ends && order.points ? FF_OK : ff_no_memory(error);
+    if (code == FF_OK) {
+        order_run(sorter, &order);
+        code = pass_stars(sorter, &order, sink, context, error);
+    }
+    free(order.stars);
+    free(order.ends);
+    free(order.points);
+    forget_run(sorter);
+    return code;
+}
+
+static ff_code spill_run(ff_sorter *sorter, ff_error *error) {
+    FF_TRY(pass_run(sorter, ff_spill_write, &sorter->spill, error));
+    return ff_spill_end_run(&sorter->spill, error);
+}
+
+ff_code ff_sorter_select(ff_sorter *sorter, const char *id, bool *is_new, ff_error *error) {
+    if (is_full(sorter)) FF_TRY(spill_run(sorter, error));
+    if (sorter->ids.count == sorter->star_capacity) {
+        size_t capacity = 2 * sorter->star_capacity + 64;
+        ff_position *positions = reallocarray(sorter->positions, capacity, sizeof *positions);
+        if (!positions) return ff_no_memory(error);
+        sorter->positions = positions;
+        sorter->star_capacity = capacity;
+    }
+    FF_TRY(ff_names_add(&sorter->ids, id, &sorter->star, is_new, error));
+    if (*is_new) sorter->positions[sorter->star] = (ff_position){NAN, NAN};
+    return FF_OK;
+}
+
+ff_code ff_sorter_add(ff_sorter *sorter, ff_point point, ff_error *error) {
+    if (sorter->n_points == sorter->point_capacity) {
+        /* Address space, too, stays near the budget. */
+        size_t capacity = FF_MIN(2 * sorter->n_points, sorter->memory_bytes / sizeof point);
+        capacity = FF_MAX(capacity, sorter->n_points + FF_PIECE_POINTS);
+        ff_point *points = reallocarray(sorter->points, capacity, sizeof point);
+        if (!points) return ff_no_memory(error);
+        sorter->points = points;
+        sorter->point_capacity = capacity;
+    }
+    point.star = sorter->star;
+    sorter->points[sorter->n_points++] = point;
+    return FF_OK;
+}
+
+ff_code ff_sorter_drain(ff_sorter *sorter, ff_piece_sink *sink, void *context, ff_error *error) {
+    if (sorter->spill.n_runs == 0) return pass_run(sorter, sink, context, error);
+    FF_TRY(spill_run(sorter, error));
+    return ff_spill_merge(&sorter->spill, sorter->memory_bytes, sink, context, error);
+}
+
+void ff_sorter_free(ff_sorter *sorter) {
+    forget_run(sorter);
+    ff_spill_free(&sorter->spill);
+}
