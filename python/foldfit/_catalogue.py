@@ -28,6 +28,8 @@ def read_fits(path: str | os.PathLike[str], rows: slice | None = None) -> Table:
         bands, classes = (read_dataset(file[name]) for name in ("band_names", "classes/names"))
         table = results_table(values, bands.tolist(), classes.tolist())
         table.add_column(read_dataset(file["fits/id"], rows), 0, "id")
+        surveys = read_dataset(file["run/inputs/path"]).astype(object)  # shared, not copied
+        table["source"] = surveys[file["fits/source"][rows]]
         for name, dataset in file.get("meta", {}).items():
             unique = f"meta_{name}" if name in table.colnames else name
             table[unique] = read_dataset(dataset, rows)

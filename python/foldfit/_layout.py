@@ -3,7 +3,7 @@
 import configparser
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -42,22 +42,24 @@ class Series:
 
 def leaves(table: pa.Table) -> dict[str, Leaf]:
     """The columns by path, as in "lc.mag", with lists and structs opened."""
-
-    def walk(path: tuple[str, ...], values: pa.Array, lengths: pa.Array | None) -> None:
-        if pa.types.is_struct(values.type):
-            for member, child in zip(values.type, values.flatten(), strict=True):
-                walk((*path, member.name), child, lengths)
-        elif hasattr(values, "value_lengths") and lengths is None:
-            walk(path, values.flatten(), values.value_lengths().fill_null(0))
-        elif ".".join(path) in found:
-            raise ValueError(f"two columns are named {'.'.join(path)!r}")
-        else:
-            found[".".join(path)] = Leaf(path[0], path[-1], values, lengths)
-
     found: dict[str, Leaf] = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
-        walk((name,), column.combine_chunks(), None)
+        for path, leaf in _open((name,), column.combine_chunks(), None):
+            if found.setdefault(path, leaf) is not leaf:
+                raise ValueError(f"two columns are named {path!r}")
     return found
+
+
+def _open(
+    path: tuple[str, ...], values: pa.Array, lengths: pa.Array | None
+) -> Iterator[tuple[str, Leaf]]:
+    if pa.types.is_struct(values.type):
+        for member, child in zip(values.type, values.flatten(), strict=True):
+            yield from _open((*path, member.name), child, lengths)
+    elif hasattr(values, "value_lengths") and lengths is None:
+        yield from _open(path, values.flatten(), values.value_lengths().fill_null(0))
+    else:
+        yield ".".join(path), Leaf(path[0], path[-1], values, lengths)
 
 
 def recognise(table: Mapping[str, Leaf], named: Mapping[str, str]) -> list[Series]:
