@@ -131,11 +131,11 @@ typedef struct {
 typedef struct {
     int64_t n_curves;
     ff_result_shape shape;
-    uint8_t *status, *alias;
+    uint8_t *status, *alias, *doubt;
     int32_t *n_points, *n_outliers, *template_index;
     double *period, *period_err, *epoch, *epoch_err, *amplitude, *chi2, *chi2_flat, *fvu;
     double *false_alarm, *margin, *r21, *phi21, *r31, *phi31, *phase_gap;
-    double *offset, *band_amplitude, *mean_mag;                      /* [curve][band] */
+    double *offset, *flux_offset, *band_amplitude, *mean_mag;        /* [curve][band] */
     double *class_chi2;                                              /* [curve][class] */
     double *candidate_period, *candidate_amplitude, *candidate_chi2; /* [curve][keep] */
     int32_t *candidate_template, *candidate_shift;                   /* [curve][keep] */

@@ -7,6 +7,7 @@
 static const char *const STATUS_NAMES[FF_N_STATUSES] = {
     "pending", "ok", "too_few_points", "constant", "no_periods", "too_many_periods", "no_fit"};
 static const char *const ALIAS_NAMES[FF_N_ALIASES] = {"none", "half", "double", "daily", "yearly"};
+static const char *const DOUBT_NAMES[] = {"no", "yes"};
 
 #define COLUMN(dataset, member, type_name, extent_name, unit_name)                                 \
     .path = dataset, .offset = offsetof(ff_results, member), .type = FF_COLUMN_##type_name,        \
@@ -41,8 +42,12 @@ const ff_column ff_column_table[] = {
      .description = "Gap in chi2 to the best other period"},
     {COLUMN("/fits/alias", alias, ENUM, CURVE, ""), .labels = ALIAS_NAMES, .n_labels = FF_N_ALIASES,
      .description = "How the best other period relates to this one"},
+    {COLUMN("/fits/doubt", doubt, ENUM, CURVE, ""), .labels = DOUBT_NAMES, .n_labels = 2,
+     .description = "Whether the data allow half or twice the period too, so that a prior chose"},
     {COLUMN("/fits/offset", offset, DOUBLE, BAND, "mag"),
      .description = "Constant added to the scaled template"},
+    {COLUMN("/fits/flux_offset", flux_offset, DOUBLE, BAND, ""),
+     .description = "Constant added to the model's flux: 0 for total fluxes, none for magnitudes"},
     {COLUMN("/fits/band_amplitude", band_amplitude, DOUBLE, BAND, "mag"),
      .description = "Peak-to-peak amplitude, fitted freely in each band"},
     {COLUMN("/fits/mean_mag", mean_mag, DOUBLE, BAND, "mag"),

@@ -11,6 +11,7 @@
 typedef enum { FF_BACKEND_AUTO, FF_BACKEND_CUDA, FF_BACKEND_CPU } ff_backend_choice;
 typedef enum { FF_SEARCH_AUTO, FF_SEARCH_GIVEN, FF_SEARCH_GRID } ff_search_choice;
 typedef enum { FF_WEIGHTS_ERRORS, FF_WEIGHTS_NONE } ff_weights_choice;
+typedef enum { FF_FLUX_AUTO, FF_FLUX_TOTAL, FF_FLUX_DIFFERENCE } ff_flux_choice;
 
 /* Plain data: it may be copied and sent as bytes. */
 struct ff_settings {
@@ -22,7 +23,9 @@ struct ff_settings {
     double error_floor;
     int min_points, min_band_points;
     double min_coverage;
-    bool refine;
+    bool refine, outliers;
+    int flux_kind;     /* ff_flux_choice */
+    double zero_point; /* the magnitude of a flux of 1 */
 
     int backend; /* ff_backend_choice */
     bool prune;

@@ -36,6 +36,14 @@ const ff_setting ff_setting_table[] = {
              "that random phases would see."},
     {SETTING(refine, SWITCH, "on"), .changes_results = true,
      .help = "Free period and phase from the grid, and fill the catalogue columns."},
+    {SETTING(outliers, SWITCH, "on"), .changes_results = true,
+     .help = "With refine, keep wild points from moving the period, and set them aside."},
+    {SETTING(flux_kind, CHOICE, "auto"), .choices = {"auto", "total", "difference"},
+     .changes_results = true,
+     .help = "Whether fluxes are a star's total, or differences from an unknown constant. auto "
+             "takes a band's for differences if they are negative beyond their errors."},
+    {SETTING(zero_point, NUMBER, "23.9"), .low = -1e3, .high = 1e3, .changes_results = true,
+     .help = "The magnitude of a flux of 1: 23.9 for microjanskys, 31.4 for nanojanskys."},
 
     {SETTING(backend, CHOICE, "auto"), .choices = {"auto", "cuda", "cpu"},
      .help = "Where to compute. auto takes a GPU if there is one and otherwise the CPU, but fails "

@@ -13,9 +13,10 @@ typedef struct {
     const ff_curves *curves;
     ff_tally *tally;
     ff_scratch *scratch;
-    ff_batch batch;
-    ff_trials *trials;        /* [curve] */
-    ff_candidate *candidates; /* [curve][keep] */
+    ff_batch cleaned, tempered; /* the latter only where outliers are handled */
+    ff_batch batch;             /* one of those two: what is searched and fitted */
+    ff_trials *trials;          /* [curve] */
+    ff_candidate *candidates;   /* [curve][keep] */
     double stage_start;
 } run;
 
@@ -28,6 +29,7 @@ static run begin_run(ff_plan *plan, const ff_curves *curves, ff_tally *tally) {
 }
 
 static void end_run(run *self) {
+    ff_tempered_free(&self->tempered);
     ff_scratch_return(self->plan, self->scratch);
 }
 
@@ -51,6 +53,14 @@ static ff_code choose_trials(run *self, ff_error *error) {
     return FF_OK;
 }
 
+static ff_code temper(run *self, ff_error *error) {
+    self->batch = self->cleaned;
+    if (!self->plan->settings.refine || !self->plan->settings.outliers) return FF_OK;
+    FF_TRY(ff_temper(&self->cleaned, self->plan->host_threads, &self->tempered, error));
+    self->batch = self->tempered;
+    return FF_OK;
+}
+
 /* Everything before the fit. */
 static ff_code prepare(run *self, int32_t *n_used, ff_error *error) {
     if (!self->scratch) return ff_no_memory(error);
@@ -58,8 +68,9 @@ static ff_code prepare(run *self, int32_t *n_used, ff_error *error) {
     self->trials = FF_RESERVE(&self->scratch->trials, ff_trials, n_curves);
     self->candidates = FF_RESERVE(&self->scratch->candidates, ff_candidate, n_candidates);
     if (!self->trials || !self->candidates) return ff_no_memory(error);
-    FF_TRY(ff_clean(self->plan, self->curves, self->scratch, &self->batch, n_used, self->tally,
+    FF_TRY(ff_clean(self->plan, self->curves, self->scratch, &self->cleaned, n_used, self->tally,
                     error));
+    FF_TRY(temper(self, error));
     end_stage(self, FF_STAGE_CLEAN);
     FF_TRY(choose_trials(self, error));
     end_stage(self, FF_STAGE_SEARCH);
@@ -77,9 +88,16 @@ static void end_fit(run *self) {
 
 /* Everything after the fit. */
 static ff_code conclude(run *self, ff_results *results, ff_error *error) {
-    (void)error;
     ff_report(self->plan, &self->batch, self->candidates, results);
     end_stage(self, FF_STAGE_REPORT);
+    if (!self->plan->refiner) return FF_OK;
+    ff_refine_request request = {.curves = self->curves,
+                                 .batch = &self->cleaned,
+                                 .tempered = &self->batch,
+                                 .search = ff_plan_search(self->plan, self->curves->period != NULL),
+                                 .threads = self->plan->host_threads};
+    FF_TRY(ff_refine(self->plan->refiner, &request, results, error));
+    end_stage(self, FF_STAGE_REFINE);
     return FF_OK;
 }
 

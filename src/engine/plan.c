@@ -104,6 +104,17 @@ void ff_plan_unload_bank(const ff_plan *plan, ff_loaded_bank *loaded) {
     loaded->device_bank = NULL;
 }
 
+static ff_code create_refiner(ff_plan *plan, ff_error *error) {
+    ff_refine_plan parts = {.settings = &plan->settings,
+                            .backend = plan->backend,
+                            .device = plan->device,
+                            .templates = &plan->loaded.templates,
+                            .device_bank = plan->loaded.device_bank,
+                            .n_classes = plan->n_classes,
+                            .class_of = plan->template_class};
+    return ff_refiner_create(&plan->refiner, &parts, error);
+}
+
 static ff_code build(ff_plan *plan, const ff_bank *bank, const ff_name *survey_bands,
                      int n_survey_bands, ff_placement placement, ff_error *error) {
     FF_TRY(ff_settings_check(&plan->settings, error));
@@ -116,6 +127,7 @@ static ff_code build(ff_plan *plan, const ff_bank *bank, const ff_name *survey_b
     if (plan->settings.search == FF_SEARCH_AUTO)
         FF_TRY(ff_search_create(&plan->search, plan->backend, plan->device, &plan->loaded.templates,
                                 &plan->settings, error));
+    if (plan->settings.refine) FF_TRY(create_refiner(plan, error));
     return FF_OK;
 }
 
@@ -171,6 +183,7 @@ void ff_plan_destroy(ff_plan *plan) {
     while (plan->spare)
         free_scratch(ff_scratch_take(plan));
     ff_search_destroy(plan->search);
+    ff_refiner_destroy(plan->refiner);
     ff_plan_unload_bank(plan, &plan->loaded);
     if (plan->device) plan->backend->close(plan->device);
     ff_bank_free(&plan->bank);

@@ -6,6 +6,7 @@
 
 #include "core/buffer.h"
 #include "engine/engine.h"
+#include "engine/refine/refine.h"
 #include "engine/search/search.h"
 
 enum { FF_MAX_CLASSES = 1024 };
@@ -38,6 +39,7 @@ struct ff_plan {
     ff_name band_names[FF_MAX_BANDS];
     ff_name *class_names; /* in order of first appearance in the bank */
     int *template_class;  /* [template]: an index into class_names */
+    ff_refiner *refiner;  /* NULL with refine = off */
 
     pthread_mutex_t spare_lock;
     ff_scratch *spare;

@@ -1,0 +1,29 @@
+/* Order statistics and small linear systems. */
+#ifndef FF_ENGINE_REFINE_NUMERIC_H
+#define FF_ENGINE_REFINE_NUMERIC_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The value that sorting would put at index `rank`. These three reorder `values`. */
+double ff_nth_least(double *values, int64_t n, int64_t rank);
+double ff_median(double *values, int64_t n);
+/* 1.4826 median(|value|): the standard deviation, for a normal distribution about zero. */
+double ff_robust_scatter(double *values, int64_t n);
+
+typedef struct {
+    double key;
+    int64_t index;
+} ff_keyed;
+
+/* By key, then by index. */
+void ff_sort_keyed(ff_keyed *items, int64_t n);
+
+/* The end of the run of sorted items whose keys lie within `reach` of that of item `first`. */
+int64_t ff_group_end(const ff_keyed *items, int64_t n, int64_t first, double reach);
+
+/* Solves matrix x = vector in place, given the lower triangle of an n by n matrix, which it
+ * destroys. False if the matrix is not positive definite beyond rounding. */
+bool ff_solve_symmetric(int n, double *matrix, double *vector);
+
+#endif
