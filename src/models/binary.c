@@ -50,7 +50,8 @@ void ff_binary_cycle(const ff_binary *star, double wavelength_nm, int n_phases, 
     double cool_light =
         pow(star->brightness, 0.2 + 0.8 * blueness) * star->radius_ratio * star->radius_ratio;
     /* The cooler star's heated face is turned to us around the secondary eclipse. */
-    double reflection = 0.25 * cool_radius * cool_radius * (1 - star->brightness);
+    double reflection =
+        0.25 * cool_radius * cool_radius * (1 - star->brightness) + star->heating / blueness;
 
     for (int p = 0; p < n_phases; p++) {
         double phase = (double)p / n_phases, cos_angle = cos(2 * M_PI * phase);

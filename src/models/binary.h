@@ -11,6 +11,7 @@ typedef struct {
     double elongation;      /* each star's area is 1 - elongation cos^2(angle) of its side view */
     double secondary_delay; /* cycles past 0.5, from an eccentric orbit */
     double spot;            /* the share by which the first maximum is brighter than the mean one */
+    double heating;         /* extra light from the cooler star's lit face, in the hotter's */
 } ff_binary;
 
 /* One cycle in magnitudes. */

@@ -31,23 +31,21 @@ typedef struct {
 /* Along the Bailey diagram: longer periods rise more slowly and lose the plateau at minimum. */
 static const pulsator_row RRAB[] = {
     /*                            rise  curve  smooth  bump   at    width */
-    {{"steepest",    0.35, 0.62}, {0.09,  4.0, 0.012, 0.07, 0.71, 0.07}},
-    {{"steep",       0.35, 0.68}, {0.11,  3.3, 0.015, 0.07, 0.71, 0.07}},
-    {{"steep-even",  0.38, 0.80}, {0.10,  2.4, 0.015, 0.07, 0.72, 0.06}},
-    {{"plateau",     0.38, 0.72}, {0.14,  3.6, 0.022, 0.08, 0.69, 0.07}},
-    {{"middle",      0.42, 0.85}, {0.14,  2.6, 0.018, 0.09, 0.69, 0.07}},
-    {{"middle-even", 0.45, 1.00}, {0.14,  1.7, 0.022, 0.05, 0.70, 0.06}},
-    {{"modulated",   0.40, 0.75}, {0.20,  2.8, 0.035, 0.05, 0.66, 0.07}},
-    {{"slow",        0.48, 1.00}, {0.19,  2.0, 0.025, 0.07, 0.66, 0.07}},
-    {{"slower",      0.50, 1.00}, {0.24,  1.5, 0.035, 0.04, 0.62, 0.07}},
-    {{"round",       0.45, 1.00}, {0.29,  1.6, 0.055, 0,    0,    0}},
-    {{"roundest",    0.55, 1.00}, {0.34,  0.8, 0.065, 0,    0,    0}}};
+    {{"steepest",    0.35, 0.62}, {0.06,  2.7, 0.024, 0.07, 0.75, 0.09}},
+    {{"plateau",     0.35, 0.70}, {0.12,  3.2, 0.018, 0.07, 0.71, 0.07}},
+    {{"steep",       0.38, 0.80}, {0.09,  2.0, 0.018, 0.11, 0.76, 0.09}},
+    {{"middle",      0.42, 0.90}, {0.12,  1.8, 0.028, 0.11, 0.73, 0.08}},
+    {{"late",        0.48, 1.00}, {0.08,  1.2, 0.042, 0.11, 0.76, 0.08}},
+    {{"modulated",   0.40, 0.75}, {0.19,  2.5, 0.032, 0.06, 0.67, 0.07}},
+    {{"slow",        0.55, 1.00}, {0.15,  0.7, 0.045, 0.08, 0.70, 0.08}},
+    {{"slower",      0.48, 1.00}, {0.23,  1.5, 0.035, 0.06, 0.63, 0.07}},
+    {{"round",       0.45, 1.00}, {0.31,  1.1, 0.055, 0,    0,    0}}};
 
 /* First overtones are nearly symmetric, often with a shoulder just before maximum. */
 static const pulsator_row RRC[] = {
     {{"skewed",      0.20, 0.42}, {0.30,  1.2, 0.070, 0,    0,    0}},
-    {{"shoulder",    0.22, 0.45}, {0.40,  1.0, 0.050, 0.22, 0.84, 0.07}},
-    {{"flat-top",    0.22, 0.48}, {0.45,  0.5, 0.055, 0.20, 0.82, 0.07}},
+    {{"shoulder",    0.20, 0.45}, {0.41,  1.1, 0.055, 0.42, 0.82, 0.05}},
+    {{"flat-top",    0.22, 0.48}, {0.33,  2.7, 0.090, 0.70, 0.76, 0.055}},
     {{"round",       0.20, 0.48}, {0.41,  0.6, 0.090, 0,    0,    0}},
     {{"symmetric",   0.20, 0.50}, {0.47,  0.0, 0.110, 0,    0,    0}}};
 
@@ -59,9 +57,11 @@ static const pulsator_row DSCT[] = {
 /* The Hertzsprung progression: a bump climbs the decline from 6 d, passes maximum near 10 d, and
  * sinks down the rise until 20 d. Then first overtones, and the two kinds of type II. */
 static const pulsator_row CEP[] = {
+    {{"shortest",    0.95, 2.5},  {0.18,  3.4, 0.030, 0,    0,    0}},
     {{"short-steep", 0.95, 5.0},  {0.14,  1.8, 0.025, 0,    0,    0}},
     {{"short",       0.95, 6.5},  {0.21,  1.2, 0.035, 0,    0,    0}},
     {{"short-round", 0.95, 8.0},  {0.29,  0.9, 0.055, 0,    0,    0}},
+    {{"bump-4d",     2.0,  6.5},  {0.16,  1.2, 0.030, 0.04, 0.55, 0.10}},
     {{"bump-6d",     4.5,  8.0},  {0.26,  0.9, 0.035, 0.10, 0.40, 0.08}},
     {{"bump-7d",     6.0,  9.5},  {0.29,  0.6, 0.040, 0.18, 0.30, 0.07}},
     {{"bump-9d",     7.5,  11.0}, {0.34,  0.6, 0.045, 0.26, 0.21, 0.07}},
@@ -84,33 +84,41 @@ static const pulsator_row LPV[] = {
 static const pulsator_row SINE[] = {
     {{"any",         0, INFINITY}, {0.5,  0.0, 0.400, 0,    0,    0}}};
 
-/* In or near contact, with unequal temperatures. */
+/* Algol systems and others that fall between the regular detached family's members. */
+static const binary_row EA[] = {
+    /*                                 sum   ratio impact bright elong delay spot heat */
+    {{"Algol-0.08",   0.80, 3000}, {0.255, 1.2, 0.25, 0.05, 0.02, 0, 0, 0}},
+    {{"Algol-0.11",   0.50, 1000}, {0.36, 1.2, 0.25, 0.05, 0.04, 0, 0, 0}},
+    {{"Algol-0.16",   0.40, 300},  {0.49, 1.2, 0.25, 0.06, 0.06, 0, 0, 0}},
+    {{"Algol-0.2",    0.30, 300},  {0.60, 0.9, 0.30, 0.13, 0.08, 0, 0, 0}},
+    {{"HW-Vir",       0.05, 0.8},  {0.42, 0.9, 0.40, 0.01, 0.01, 0, 0, 0.1}}};
+
+/* Near contact, so that light varies at all phases; with unequal temperatures or long periods. */
 static const binary_row EB[] = {
-    /*                               sum   ratio impact bright elong delay spot */
-    {{"wide-0.15",    0.30, 300}, {0.62, 0.9, 0.30, 0.15, 0.10, 0, 0}},
-    {{"wide-0.35",    0.30, 300}, {0.62, 0.9, 0.35, 0.35, 0.11, 0, 0}},
-    {{"wide-0.6",     0.30, 300}, {0.62, 0.9, 0.35, 0.60, 0.11, 0, 0}},
-    {{"wide-0.9",     0.30, 300}, {0.62, 0.9, 0.35, 0.90, 0.11, 0, 0}},
-    {{"close-0.15",   0.30, 300}, {0.72, 0.8, 0.35, 0.15, 0.16, 0, 0}},
-    {{"close-0.3",    0.30, 300}, {0.72, 0.8, 0.35, 0.30, 0.17, 0, 0}},
-    {{"close-0.5",    0.30, 300}, {0.72, 0.8, 0.35, 0.50, 0.17, 0, 0}},
-    {{"total-0.3",    0.30, 300}, {0.70, 0.55, 0.15, 0.30, 0.17, 0, 0}},
-    {{"grazing-0.2",  0.30, 300}, {0.72, 0.8, 0.60, 0.20, 0.13, 0, 0}},
-    {{"grazing-0.45", 0.30, 300}, {0.72, 0.8, 0.60, 0.45, 0.13, 0, 0}}};
+    {{"wide-0.3",     0.30, 300}, {0.64, 0.9, 0.42, 0.30, 0.12, 0, 0, 0}},
+    {{"wide-0.6",     0.30, 300}, {0.64, 0.9, 0.42, 0.60, 0.12, 0, 0, 0}},
+    {{"wide-0.9",     0.45, 300}, {0.64, 0.9, 0.42, 0.90, 0.12, 0, 0, 0}},
+    {{"close-0.15",   0.30, 300}, {0.72, 0.8, 0.38, 0.15, 0.16, 0, 0, 0}},
+    {{"close-0.5",    0.30, 300}, {0.72, 0.8, 0.38, 0.50, 0.17, 0, 0, 0}},
+    {{"total-0.3",    0.30, 300}, {0.70, 0.55, 0.15, 0.30, 0.17, 0, 0, 0}},
+    {{"grazing-0.2",  0.30, 300}, {0.72, 0.8, 0.60, 0.20, 0.13, 0, 0, 0}},
+    {{"grazing-0.45", 0.30, 300}, {0.72, 0.8, 0.60, 0.45, 0.13, 0, 0, 0}},
+    {{"long-partial", 1.10, 500}, {0.74, 0.8, 0.50, 0.85, 0.17, 0, 0, 0}},
+    {{"long-grazing", 1.10, 500}, {0.76, 0.8, 0.74, 0.65, 0.15, 0, 0, 0}}};
 
 /* In contact, so at nearly one temperature. Spots make the maxima unequal. */
 static const binary_row EW[] = {
-    {{"deep-1",       0.18, 1.6}, {0.76, 0.8, 0.20, 0.98, 0.20, 0, 0}},
-    {{"deep-0.8",     0.18, 1.6}, {0.76, 0.8, 0.20, 0.82, 0.20, 0, 0}},
-    {{"partial-1",    0.18, 1.6}, {0.78, 0.7, 0.42, 0.98, 0.20, 0, 0}},
-    {{"partial-0.85", 0.18, 1.6}, {0.78, 0.7, 0.42, 0.85, 0.20, 0, 0}},
-    {{"partial-0.7",  0.18, 1.6}, {0.78, 0.7, 0.42, 0.68, 0.20, 0, 0}},
-    {{"spot-first",   0.18, 1.6}, {0.78, 0.7, 0.42, 0.85, 0.20, 0, 0.015}},
-    {{"spot-second",  0.18, 1.6}, {0.78, 0.7, 0.42, 0.85, 0.20, 0, -0.015}},
-    {{"total-1",      0.18, 1.6}, {0.80, 0.45, 0.10, 1.00, 0.22, 0, 0}},
-    {{"total-0.8",    0.18, 1.6}, {0.80, 0.45, 0.10, 0.80, 0.22, 0, 0}},
-    {{"grazing-1",    0.18, 1.6}, {0.78, 0.7, 0.68, 0.95, 0.16, 0, 0}},
-    {{"grazing-0.7",  0.18, 1.6}, {0.78, 0.7, 0.68, 0.70, 0.16, 0, 0}}};
+    {{"deep-1",       0.18, 1.3}, {0.76, 0.8, 0.20, 0.98, 0.20, 0, 0, 0}},
+    {{"deep-0.8",     0.18, 1.3}, {0.76, 0.8, 0.20, 0.82, 0.20, 0, 0, 0}},
+    {{"partial-1",    0.18, 1.3}, {0.78, 0.7, 0.47, 0.98, 0.20, 0, 0, 0}},
+    {{"partial-0.75", 0.18, 1.3}, {0.78, 0.7, 0.47, 0.73, 0.20, 0, 0, 0}},
+    {{"spot-first",   0.18, 1.3}, {0.78, 0.7, 0.58, 0.85, 0.19, 0, 0.013, 0}},
+    {{"spot-second",  0.18, 1.3}, {0.78, 0.7, 0.58, 0.85, 0.19, 0, -0.013, 0}},
+    {{"total-1",      0.18, 1.3}, {0.80, 0.45, 0.10, 1.00, 0.22, 0, 0, 0}},
+    {{"total-0.8",    0.18, 1.3}, {0.80, 0.45, 0.10, 0.80, 0.22, 0, 0, 0}},
+    {{"grazing-1",    0.18, 1.3}, {0.78, 0.7, 0.68, 0.95, 0.16, 0, 0, 0}},
+    {{"grazing-0.7",  0.18, 1.3}, {0.78, 0.7, 0.68, 0.68, 0.16, 0, 0, 0}},
+    {{"tidal",        0.18, 1.3}, {0.78, 0.7, 0.82, 0.70, 0.14, 0, 0, 0}}};
 // clang-format on
 
 /* Detached binaries, by the eclipse's duration in cycles. Steps of sqrt(2) give each shape its
@@ -120,9 +128,9 @@ static const struct {
     double duration, period_min, period_max;
     bool total;   /* also with a flat bottom */
     int n_delays; /* eccentric versions on each side of phase 0.5 */
-} EA_WIDTHS[] = {{0.0100, 2.0, INFINITY, false, 0}, {0.0141, 1.0, INFINITY, false, 0},
-                 {0.0200, 0.5, INFINITY, true, 0},  {0.0283, 0.25, INFINITY, false, 7},
-                 {0.0400, 0.05, INFINITY, true, 0}, {0.0566, 0.05, INFINITY, false, 5},
+} EA_WIDTHS[] = {{0.0100, 2.0, INFINITY, false, 0}, {0.0141, 1.0, INFINITY, false, 3},
+                 {0.0200, 0.5, INFINITY, false, 0}, {0.0283, 0.25, INFINITY, false, 5},
+                 {0.0400, 0.05, INFINITY, true, 0}, {0.0566, 0.05, INFINITY, false, 7},
                  {0.0800, 0.05, 3000, true, 0},     {0.1131, 0.05, 1000, false, 0},
                  {0.1600, 0.08, 300, true, 0}};
 /* Surface brightness ratios, which are about the ratios of the eclipses' depths. */
@@ -199,21 +207,32 @@ static void add_detached_family(builder *build, int width) {
         add_detached(build, width, "total",
                      (ff_binary){.radius_ratio = 1.8, .impact = 0.1, .brightness = 0.1});
     }
-    partial.brightness = 0.65;
-    for (int step = -EA_WIDTHS[width].n_delays; step <= EA_WIDTHS[width].n_delays; step++) {
-        partial.secondary_delay = step * 0.35 * EA_WIDTHS[width].duration;
-        if (step != 0) add_detached(build, width, "eccentric", partial);
+}
+
+/* A template without a secondary eclipse finds the period of most eccentric systems. It loses to a
+ * half or a third of the period where that folds the two eclipses together, so those places come
+ * first: steps away from phase 1/2, and phases 1/3 and 2/3. */
+static void add_eccentric_family(builder *build, int width) {
+    int n_delays = EA_WIDTHS[width].n_delays;
+    ff_binary star = {.radius_ratio = 0.9, .impact = 0.3, .brightness = 0.7};
+    for (int step = -n_delays - 1; n_delays > 0 && step <= n_delays + 1; step++) {
+        star.secondary_delay = abs(step) > n_delays ? copysign(1.0 / 6, step)
+                                                    : step * 0.37 * EA_WIDTHS[width].duration;
+        if (step != 0) add_detached(build, width, "eccentric", star);
     }
 }
 
 static void add_all(builder *build) {
-    add_pulsators(build, "RRab", FF_STAR_AF, 0.28, RRAB, FF_COUNT(RRAB));
-    add_pulsators(build, "RRc", FF_STAR_AF, 0.15, RRC, FF_COUNT(RRC));
+    add_pulsators(build, "RRab", FF_STAR_AF, 0.22, RRAB, FF_COUNT(RRAB));
+    add_pulsators(build, "RRc", FF_STAR_AF, 0.10, RRC, FF_COUNT(RRC));
     add_pulsators(build, "CEP", FF_STAR_FG, 0.28, CEP, FF_COUNT(CEP));
-    add_pulsators(build, "DSCT", FF_STAR_AF, 0.12, DSCT, FF_COUNT(DSCT));
+    add_pulsators(build, "DSCT", FF_STAR_AF, 0.10, DSCT, FF_COUNT(DSCT));
     add_pulsators(build, "LPV", FF_STAR_M, 0.08, LPV, FF_COUNT(LPV));
     for (int width = 0; width < FF_COUNT(EA_WIDTHS); width++)
         add_detached_family(build, width);
+    add_binaries(build, "EA", EA, FF_COUNT(EA));
+    for (int width = 0; width < FF_COUNT(EA_WIDTHS); width++)
+        add_eccentric_family(build, width);
     add_binaries(build, "EB", EB, FF_COUNT(EB));
     add_binaries(build, "EW", EW, FF_COUNT(EW));
     add_pulsators(build, "SINE", FF_STAR_SPOTTED, 0, SINE, FF_COUNT(SINE));
