@@ -1,0 +1,136 @@
+/* Binding a GPU and keeping account of its memory. */
+#include "cuda/device.h"
+
+#include <stdio.h>
+
+#include "core/util.h"
+
+enum { MIB = 1 << 20, LANE_JOBS = 1 << 17 };
+
+static ff_code check(cudaError_t result, const char *what, ff_error *error) {
+    if (result == cudaSuccess) return FF_OK;
+    return ff_fail(error, FF_FAILED, "CUDA failed in %s: %s", what, cudaGetErrorString(result));
+}
+
+static ff_gpu_limits limits_of(const struct cudaDeviceProp *properties, size_t free_bytes) {
+    return (ff_gpu_limits){.capability = 10 * properties->major + properties->minor,
+                           .n_multiprocessors = properties->multiProcessorCount,
+                           .max_grid = properties->maxGridSize[0],
+                           .threads_per_block = properties->maxThreadsPerBlock,
+                           .shared_per_block = (int64_t)properties->sharedMemPerBlockOptin,
+                           .threads_per_sm = properties->maxThreadsPerMultiProcessor,
+                           .blocks_per_sm = properties->maxBlocksPerMultiProcessor,
+                           .registers_per_sm = properties->regsPerMultiprocessor,
+                           .shared_per_sm = (int64_t)properties->sharedMemPerMultiprocessor,
+                           .memory_bytes = (int64_t)free_bytes};
+}
+
+/* As nvidia-smi prints it. */
+static void format_uuid(const cudaUUID_t *uuid, char *text) {
+    text += sprintf(text, "GPU");
+    for (int i = 0; i < 16; i++) {
+        bool dash = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        text += sprintf(text, "%s%02x", dash ? "-" : "", (unsigned char)uuid->bytes[i]);
+    }
+}
+
+static ff_code bind(ff_device *device, const ff_device_options *options, ff_device_info *info,
+                    ff_error *error) {
+    struct cudaDeviceProp properties;
+    size_t free_bytes, total_bytes;
+    *info = (ff_device_info){.lane_jobs = LANE_JOBS};
+    cudaError_t found = cudaGetDeviceCount(&info->n_visible);
+    if (found != cudaSuccess || info->n_visible == 0)
+        return ff_fail(error, FF_FAILED, "no usable GPU: %s", cudaGetErrorString(found));
+    device->ordinal = options->local_rank % info->n_visible;
+    FF_TRY(check(cudaSetDevice(device->ordinal), "cudaSetDevice", error));
+    FF_TRY(check(cudaGetDeviceProperties(&properties, device->ordinal), "cudaGetDeviceProperties",
+                 error));
+    FF_TRY(check(cudaMemGetInfo(&free_bytes, &total_bytes), "cudaMemGetInfo", error));
+    snprintf(info->name, sizeof info->name, "%.100s", properties.name);
+    format_uuid(&properties.uuid, info->uuid);
+
+    device->limits = limits_of(&properties, free_bytes);
+    device->real_shared_per_block = device->limits.shared_per_block;
+    if (device->limits.capability < 75)
+        return ff_fail(error, FF_FAILED, "no usable GPU: %s is older than sm_75", info->name);
+    if (options->profile && options->profile[0]) {
+        const ff_gpu_limits *profile = ff_gpu_profile(options->profile);
+        if (!profile)
+            return ff_fail(error, FF_BAD_INPUT, "no device profile is named '%s'",
+                           options->profile);
+        ff_gpu_impose(&device->limits, profile);
+    }
+    device->budget_bytes =
+        ff_plan_memory(device->limits.memory_bytes, options->memory_bytes, options->local_rank,
+                       options->local_size, info->n_visible);
+    device->n_lanes = info->n_lanes = device->budget_bytes >= 1024 * MIB ? FF_MAX_LANES : 2;
+    return FF_OK;
+}
+
+static ff_code open_lane(ff_device *device, ff_lane *lane, ff_error *error) {
+    lane->device = device;
+    lane->limits = &device->limits;
+    FF_TRY(check(cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking),
+                 "cudaStreamCreate", error));
+    /* A waiting thread sleeps, and leaves its core to those that read and clean. */
+    FF_TRY(
+        check(cudaEventCreateWithFlags(&lane->done, cudaEventBlockingSync | cudaEventDisableTiming),
+              "cudaEventCreate", error));
+    return check(cudaMallocHost((void **)&lane->staging, FF_STAGING_BYTES), "cudaMallocHost",
+                 error);
+}
+
+ff_code ff_cuda_open(ff_device **opened, const ff_device_options *options, ff_device_info *info,
+                     ff_error *error) {
+    ff_device *device = FF_NEW(ff_device, 1);
+    if (!device) return ff_no_memory(error);
+    pthread_mutex_init(&device->mutex, NULL);
+    pthread_cond_init(&device->lane_freed, NULL);
+    ff_code code = bind(device, options, info, error);
+    for (int i = 0; code == FF_OK && i < device->n_lanes; i++)
+        code = open_lane(device, &device->lanes[i], error);
+    if (code == FF_OK)
+        *opened = device;
+    else
+        ff_cuda_close(device);
+    return code;
+}
+
+void ff_cuda_close(ff_device *device) {
+    if (!device) return;
+    for (int i = 0; i < device->n_lanes; i++) {
+        ff_lane *lane = &device->lanes[i];
+        cudaFree(lane->memory);
+        cudaFreeHost(lane->staging);
+        if (lane->done) cudaEventDestroy(lane->done);
+        if (lane->stream) cudaStreamDestroy(lane->stream);
+    }
+    pthread_cond_destroy(&device->lane_freed);
+    pthread_mutex_destroy(&device->mutex);
+    free(device);
+}
+
+ff_code ff_cuda_alloc(ff_device *device, int64_t bytes, char **memory, ff_error *error) {
+    pthread_mutex_lock(&device->mutex);
+    int64_t left = device->budget_bytes - device->bank_bytes;
+    ff_code code = FF_OK;
+    if (bytes >= left)
+        code = ff_fail(error, FF_BAD_INPUT,
+                       "the bank needs %.1f MiB on the GPU, and this rank has %.1f MiB: use a "
+                       "smaller bank, fewer ranks a GPU or a larger device_memory",
+                       (double)bytes / MIB, (double)left / MIB);
+    if (code == FF_OK) code = check(cudaSetDevice(device->ordinal), "cudaSetDevice", error);
+    if (code == FF_OK) code = check(cudaMalloc((void **)memory, bytes), "cudaMalloc", error);
+    if (code == FF_OK) device->bank_bytes += bytes;
+    pthread_mutex_unlock(&device->mutex);
+    return code;
+}
+
+void ff_cuda_free(ff_device *device, char *memory, int64_t bytes) {
+    if (!memory) return;
+    pthread_mutex_lock(&device->mutex);
+    cudaFree(memory);
+    device->bank_bytes -= bytes;
+    pthread_mutex_unlock(&device->mutex);
+}

@@ -1,0 +1,87 @@
+/* One rank's GPU: its limits, its share of the memory, and its lanes.
+ *
+ * A lane is a stream with its own device memory and pinned staging buffer. Each calling thread
+ * borrows one, so one thread's copies overlap with the others' kernels. A lane remembers its first
+ * failure and skips all later work, so callers check once, in ff_lane_wait. */
+#ifndef FF_CUDA_DEVICE_H
+#define FF_CUDA_DEVICE_H
+
+#include <cuda_runtime_api.h>
+#include <pthread.h>
+
+#include "core/backend.h"
+#include "core/error.h"
+#include "cuda/planner.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { FF_MAX_LANES = 4, FF_STAGING_BYTES = 12 << 20 };
+
+typedef struct {
+    ff_device *device;
+    const ff_gpu_limits *limits;
+    bool busy;
+    cudaStream_t stream;
+    cudaEvent_t done;
+    char *memory, *staging;
+    int64_t capacity, staged; /* bytes of `memory`; bytes of `staging` in flight */
+    ff_error failure;
+    char *report; /* if not NULL, launches are described here and not run */
+    size_t report_size;
+} ff_lane;
+
+struct ff_device {
+    int ordinal, n_lanes;
+    ff_gpu_limits limits;
+    int64_t real_shared_per_block; /* whatever profile is imposed */
+    int64_t budget_bytes, bank_bytes;
+    ff_lane lanes[FF_MAX_LANES];
+    pthread_mutex_t mutex;
+    pthread_cond_t lane_freed;
+};
+
+ff_code ff_cuda_open(ff_device **device, const ff_device_options *options, ff_device_info *info,
+                     ff_error *error);
+void ff_cuda_close(ff_device *device);
+
+/* Memory that outlives a call, taken from the budget. */
+ff_code ff_cuda_alloc(ff_device *device, int64_t bytes, char **memory, ff_error *error);
+void ff_cuda_free(ff_device *device, char *memory, int64_t bytes);
+
+/* Waits for a free lane. Its `memory` is the caller's until the release, and as large as the budget
+ * and the GPU allow: size the work to `capacity`. Release it even after a failure. */
+ff_lane *ff_lane_acquire(ff_device *device);
+void ff_lane_release(ff_lane *lane);
+
+/* Records a failed call; true while the lane has had none. */
+bool ff_lane_check(ff_lane *lane, cudaError_t result, const char *what);
+
+/* The host's copy may be reused as soon as an upload returns. A download waits for the lane. */
+void ff_lane_upload(ff_lane *lane, void *to, const void *from, int64_t bytes);
+void ff_lane_download(ff_lane *lane, void *to, const void *from, int64_t bytes);
+void ff_lane_zero(ff_lane *lane, void *to, int64_t bytes);
+ff_code ff_lane_wait(ff_lane *lane, ff_error *error);
+
+/* Plans and queues a kernel; .cu files call it through `launch` in kernel.cuh. */
+void ff_lane_launch(ff_lane *lane, const void *kernel, const ff_work *work, void **arguments);
+
+/* Cuts arrays from a block of memory. With a NULL base it only adds up their size. */
+typedef struct {
+    char *base;
+    int64_t used;
+} ff_arena;
+
+static inline void *ff_arena_take(ff_arena *arena, int64_t bytes) {
+    int64_t begin = arena->used;
+    arena->used += (bytes + 255) / 256 * 256;
+    return arena->base ? arena->base + begin : NULL;
+}
+
+#define FF_TAKE(arena, type, n) ((type *)ff_arena_take(arena, (int64_t)sizeof(type) * (n)))
+
+#ifdef __cplusplus
+}
+#endif
+#endif

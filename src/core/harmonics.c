@@ -1,0 +1,38 @@
+#include "core/harmonics.h"
+
+#include <string.h>
+
+void ff_harmonics_of(ff_harmonics *harmonics, const ff_templates *templates, int template_index,
+                     int band) {
+    int n_phases = templates->n_phases;
+    const double *samples =
+        templates->samples + ((int64_t)template_index * templates->n_bands + band) * n_phases;
+    memset(harmonics, 0, sizeof *harmonics);
+    for (int p = 0; p < n_phases; p++) {
+        double square = samples[p] * samples[p];
+        harmonics->length[0] += square;
+        harmonics->length[1] += square * square;
+        harmonics->lowest = fmin(harmonics->lowest, samples[p]);
+        harmonics->highest = fmax(harmonics->highest, samples[p]);
+    }
+    for (int i = 0; i < 2; i++) {
+        double(*spectrum)[2] = harmonics->spectrum[i];
+        harmonics->length[i] = sqrt(harmonics->length[i]);
+        ff_templates_spectrum(templates, template_index, band, i + 1, spectrum);
+        for (int h = 0; h <= n_phases / 2; h++)
+            harmonics->magnitude[i][h] =
+                sqrt(spectrum[h][0] * spectrum[h][0] + spectrum[h][1] * spectrum[h][1]);
+    }
+}
+
+void ff_group_norms(const double magnitude[FF_MAX_HARMONICS], const double *weight,
+                    float norms[FF_N_GROUPS]) {
+    for (int g = 0; g < FF_N_GROUPS; g++) {
+        double power = 0;
+        for (int h = ff_group_begin(g); h < ff_group_begin(g + 1); h++) {
+            double term = weight ? weight[h] * magnitude[h] : magnitude[h];
+            power += term * term;
+        }
+        norms[g] = (float)(sqrt(power) * (1 + 0x1p-20));
+    }
+}
