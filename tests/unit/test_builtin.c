@@ -66,8 +66,8 @@ static void phase_zero_and_amplitude_follow_the_convention(void **state) {
         for (int k = 0; k < bank.n_templates; k++) {
             const double *cycle = cycle_of(&bank, k, 0);
             double sign = bank.classes[k].text[0] == 'E' ? 1 : -1;
-            /* A total eclipse is flat, and a spot tilts a minimum slightly. */
-            double slack = sign > 0 ? 0.01 : 0;
+            /* A spot moves a minimum slightly. */
+            double slack = sign > 0 ? 0.001 : 0;
             assert_close(cycle[0], cycle[extreme(cycle, bank.n_phases, sign)], slack);
             assert_close(amplitude(&bank, k, 0), 1, 1e-12);
         }
