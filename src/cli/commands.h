@@ -11,6 +11,7 @@ ff_command ff_command_simulate;
 ff_command ff_command_bank_builtin;
 ff_command ff_command_bank_import;
 ff_command ff_command_bank_build;
+ff_command ff_command_fit, ff_command_plan;
 ff_command ff_command_version;
 
 #endif

@@ -8,7 +8,7 @@
 #include "core/settings.h"
 #include "core/util.h"
 
-/* A flag as found on the command line: one of the command's own, a setting, or else --config. */
+/* A flag as found on the command line: one of the command's own, or a setting. */
 typedef struct {
     const ff_flag *flag;
     const ff_setting *setting;
@@ -33,8 +33,6 @@ static void print_help(const ff_usage *usage) {
            usage->about);
     for (int i = 0; i < usage->n_flags; i++)
         print_flag(&usage->flags[i]);
-    if (usage->settings)
-        print_flag(&(ff_flag){"config", "FILE.ini", .help = "read settings; flags beat the file"});
     print_flag(&(ff_flag){"help", .help = "print this text", .letter = 'h'});
     if (usage->settings) {
         printf("\nSettings:\n");
@@ -43,7 +41,7 @@ static void print_help(const ff_usage *usage) {
 }
 
 static ff_code refuse_unknown(const ff_usage *usage, const char *name, ff_error *error) {
-    const char *nearest = usage->settings ? "config" : "help";
+    const char *nearest = "help";
     int n_names = usage->n_flags + (usage->settings ? ff_n_settings : 0);
     for (int i = 0; i < n_names; i++) {
         const char *other =
@@ -77,8 +75,7 @@ static ff_code identify(const ff_usage *usage, const char *word, given_flag *giv
     for (int i = 0; i < usage->n_flags; i++)
         if (ff_name_distance(name, usage->flags[i].name) == 0) given->flag = &usage->flags[i];
     if (!given->flag && usage->settings) given->setting = ff_setting_find(name);
-    if (given->flag || given->setting || (usage->settings && strcmp(name, "config") == 0))
-        return FF_OK;
+    if (given->flag || given->setting) return FF_OK;
     return refuse_unknown(usage, name, error);
 }
 
@@ -127,17 +124,17 @@ static ff_code store(const ff_flag *flag, const char *text, ff_error *error) {
     return FF_OK;
 }
 
-/* Files come first, so that flags beat them wherever they stand. */
+/* Files of settings are read first, so that flags beat them wherever they stand. */
 static ff_code apply(const ff_usage *usage, const given_flag *given, int n_given, ff_error *error) {
     for (int i = 0; i < n_given; i++)
-        if (!given[i].flag && !given[i].setting)
-            FF_TRY(ff_settings_load(usage->settings, given[i].value, error));
-    for (int i = 0; i < n_given; i++) {
         if (given[i].flag) FF_TRY(store(given[i].flag, given[i].value, error));
+    if (!usage->settings) return FF_OK;
+    for (int i = 0; i < usage->settings_files->count; i++)
+        FF_TRY(ff_settings_load(usage->settings, usage->settings_files->words[i], error));
+    for (int i = 0; i < n_given; i++)
         if (given[i].setting)
             FF_TRY(ff_settings_set(usage->settings, given[i].setting->name, given[i].value, error));
-    }
-    return usage->settings ? ff_settings_check(usage->settings, error) : FF_OK;
+    return ff_settings_check(usage->settings, error);
 }
 
 static ff_code check_complete(const ff_usage *usage, const given_flag *given, int n_given,

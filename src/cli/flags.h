@@ -41,7 +41,8 @@ typedef struct {
     const ff_flag *flags;
     int n_flags;
     int min_operands, max_operands;
-    ff_settings *settings; /* if given, --config and every setting are flags too */
+    ff_settings *settings;          /* if given, every setting is a flag too */
+    const ff_words *settings_files; /* with it, the target of the flag that names INI files */
 } ff_usage;
 
 /* What a command returns once --help has been printed; the program then exits with 0. */

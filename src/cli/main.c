@@ -1,9 +1,11 @@
 /* Finds the command, runs it, prints its error and gives the exit status. */
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cluster/cluster.h"
 #include "core/settings.h"
 #include "core/util.h"
 
@@ -15,6 +17,8 @@ typedef struct {
 
 static const command commands[] = {
     {"import", ff_command_import, "make a survey from text and FITS tables"},
+    {"fit", ff_command_fit, "find the period, class and shape of every curve"},
+    {"plan", ff_command_plan, "check a run's inputs, and estimate its time and size"},
     {"simulate", ff_command_simulate, "write a survey of known variables and noise"},
     {"bank builtin", ff_command_bank_builtin, "write the built-in bank of templates"},
     {"bank import", ff_command_bank_import, "make a bank from tables or Fourier coefficients"},
@@ -60,34 +64,59 @@ ff_code ff_command_version(int argc, char **argv, ff_error *error) {
     return FF_OK;
 }
 
-static ff_code dispatch(int argc, char **argv, ff_error *error) {
+/* Finds the command in the first words of argv, and says how many those are. */
+static ff_code find_command(int argc, char **argv, const command **found, int *n_words,
+                            ff_error *error) {
     if (argc == 0) return ff_fail(error, FF_BAD_INPUT, "no command given; see foldfit --help");
     if (ff_asks_for_help(1, argv) || strcmp(argv[0], "help") == 0) return print_help("");
-    if (strcmp(argv[0], "--version") == 0) return ff_command_version(argc - 1, argv + 1, error);
-
-    int n_words = is_group(argv[0]) ? 2 : 1;
-    if (n_words > argc)
+    const char *first = strcmp(argv[0], "--version") == 0 ? "version" : argv[0];
+    *n_words = is_group(argv[0]) ? 2 : 1;
+    if (*n_words > argc)
         return ff_fail(error, FF_BAD_INPUT, "%s needs a second word; see foldfit %s --help",
                        argv[0], argv[0]);
-    if (ff_asks_for_help(n_words, argv)) return print_help(argv[0]);
+    if (ff_asks_for_help(*n_words, argv)) return print_help(argv[0]);
     char name[FF_NAME_SIZE];
-    snprintf(name, sizeof name, n_words == 2 ? "%s %s" : "%s", argv[0], argv[n_words - 1]);
+    snprintf(name, sizeof name, *n_words == 2 ? "%s %s" : "%s", first, argv[*n_words - 1]);
 
-    const command *found = nearest_command(name);
-    if (2 * ff_name_distance(name, found->name) > (int)strlen(found->name) + 1)
+    *found = nearest_command(name);
+    const char *nearest = (*found)->name;
+    if (2 * ff_name_distance(name, nearest) > (int)strlen(nearest) + 1)
         return ff_fail(error, FF_BAD_INPUT, "unknown command \"%s\"; see foldfit --help", name);
-    if (strcmp(name, found->name) != 0)
+    if (strcmp(name, nearest) != 0)
         return ff_fail(error, FF_BAD_INPUT, "unknown command \"%s\"; did you mean \"%s\"?", name,
-                       found->name);
-    return found->run(argc - n_words, argv + n_words, error);
+                       nearest);
+    return FF_OK;
+}
+
+static ff_code conclude(ff_code code, ff_error *error) {
+    if (code == FF_HELP_SHOWN) code = FF_OK;
+    if (code == FF_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        code = ff_fail(error, FF_FAILED, "cannot write to standard output: %s", strerror(errno));
+    if (code != FF_OK) ff_log("%s", error->message);
+    return code;
+}
+
+/* Rank 0 runs the command and the others follow it, so an error is printed once and ends them all.
+ */
+static ff_code run_on_ranks(ff_command *run, int argc, char **argv, ff_error *error) {
+    ff_code code =
+        ff_cluster_join() == 0 ? conclude(run(argc, argv, error), error) : ff_cluster_follow(NULL);
+    ff_cluster_leave(code);
+    return code;
 }
 
 int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` then fails like one to a full disk */
     ff_error error = {0};
-    ff_code code = dispatch(argc - 1, argv + 1, &error);
-    if (code == FF_HELP_SHOWN) code = FF_OK;
-    if (code == FF_OK && (fflush(stdout) != 0 || ferror(stdout)))
-        code = ff_fail(&error, FF_FAILED, "cannot write to standard output: %s", strerror(errno));
-    if (code != FF_OK) fprintf(stderr, "foldfit: %s\n", error.message);
-    return (int)code;
+    const command *found = NULL;
+    int n_words = 0;
+    ff_code code = find_command(argc - 1, argv + 1, &found, &n_words, &error);
+    if (code != FF_OK || !found) return (int)conclude(code, &error);
+
+    argc -= 1 + n_words;
+    argv += 1 + n_words;
+    bool uses_ranks = found->run == ff_command_fit || found->run == ff_command_plan;
+    if (uses_ranks && !ff_asks_for_help(argc, argv))
+        return (int)run_on_ranks(found->run, argc, argv, &error);
+    return (int)conclude(found->run(argc, argv, &error), &error);
 }

@@ -31,3 +31,12 @@ void ff_warn(const char *format, ...) {
     va_end(arguments);
     fprintf(stderr, "foldfit: warning: %s\n", text);
 }
+
+void ff_log(const char *format, ...) {
+    char text[sizeof(ff_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "foldfit: %s\n", text);
+}

@@ -16,6 +16,8 @@ ff_code ff_wrap(ff_error *error, const char *format, ...) __attribute__((format(
 
 /* Prints one line on stderr, for what the user should know but need not stop for. */
 void ff_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Prints a line of news on stderr. */
+void ff_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Fills the error and yields `code`; a macro, so that static analysis sees the value. */
 #define ff_fail(error, code, ...) (ff_error_set(error, code, __VA_ARGS__), (code))

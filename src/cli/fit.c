@@ -1,0 +1,98 @@
+/* The commands `fit` and `plan`, which take the same arguments. They run on rank 0 alone. */
+#include <limits.h>
+
+#include "cli/commands.h"
+#include "cli/path_list.h"
+#include "cluster/cluster.h"
+#include "core/util.h"
+
+typedef struct {
+    ff_request request;
+    ff_path_list surveys;
+    ff_path_list inputs; /* every file that is read, which the output must not be */
+} fit_arguments;
+
+static ff_code list_inputs(fit_arguments *arguments, const ff_operands *operands,
+                           const ff_words *configs, ff_error *error) {
+    ff_path_list *inputs = &arguments->inputs;
+    FF_TRY(ff_path_list_expand(&arguments->surveys, operands, error));
+    for (int i = 0; i < arguments->surveys.count; i++)
+        FF_TRY(ff_path_list_add(inputs, arguments->surveys.paths[i], error));
+    for (int i = 0; i < operands->count; i++)
+        if (operands->words[i][0] == '@')
+            FF_TRY(ff_path_list_add(inputs, operands->words[i] + 1, error));
+    for (int i = 0; i < configs->count; i++)
+        FF_TRY(ff_path_list_add(inputs, configs->words[i], error));
+    return ff_path_list_add(inputs, arguments->request.bank_path, error);
+}
+
+/* Before any long work. A file that is to be resumed may exist. */
+static ff_code check_destination(const ff_request *request, ff_error *error) {
+    ff_destination destination = request->destination;
+    if (request->resume && destination.overwrite)
+        return ff_fail(error, FF_BAD_INPUT, "give --resume or --overwrite, not both");
+    destination.overwrite |= request->resume;
+    return destination.path ? ff_destination_check(&destination, error) : FF_OK;
+}
+
+static ff_code read_arguments(fit_arguments *arguments, ff_usage usage, bool writes, int argc,
+                              char **argv, ff_error *error) {
+    ff_request *request = &arguments->request;
+    ff_destination *destination = &request->destination;
+    ff_words configs = {0};
+    const ff_flag flags[] = {
+        {"output", "FITS.h5", "the file of results", .letter = 'o', .required = writes,
+         .text = &destination->path},
+        {"bank", "BANK.h5", "the templates; without it, the built-in bank",
+         .text = &request->bank_path},
+        {"config", "FILE.ini", "read settings from a file; flags beat it", .list = &configs},
+        {"resume", NULL, "continue the output, or start it if there is none",
+         .on = &request->resume},
+        {"overwrite", NULL, "replace the output if it exists", .on = &destination->overwrite},
+    };
+    ff_settings_init(&request->settings);
+    usage.flags = flags;
+    usage.n_flags = FF_COUNT(flags);
+    usage.min_operands = 1;
+    usage.max_operands = INT_MAX;
+    usage.settings = &request->settings;
+    usage.settings_files = &configs;
+    ff_operands operands;
+    FF_TRY(ff_parse_flags(&usage, argc, argv, &operands, error));
+    FF_TRY(list_inputs(arguments, &operands, &configs, error));
+    destination->inputs = (const char *const *)arguments->inputs.paths;
+    destination->n_inputs = arguments->inputs.count;
+    FF_TRY(check_destination(request, error));
+
+    request->surveys = (const char *const *)arguments->surveys.paths;
+    request->n_surveys = arguments->surveys.count;
+    return FF_OK;
+}
+
+static ff_code run(ff_usage usage, bool writes, int argc, char **argv, ff_error *error) {
+    fit_arguments arguments = {0};
+    ff_code code = read_arguments(&arguments, usage, writes, argc, argv, error);
+    if (code == FF_OK)
+        code = (writes ? ff_cluster_fit : ff_cluster_estimate)(&arguments.request, error);
+    ff_path_list_free(&arguments.surveys);
+    ff_path_list_free(&arguments.inputs);
+    return code;
+}
+
+ff_code ff_command_fit(int argc, char **argv, ff_error *error) {
+    const ff_usage usage = {
+        "fit", "SURVEY.h5... [--bank BANK.h5] -o FITS.h5 [--SETTING VALUE]...",
+        .about = "Finds the period, class and shape of every curve, and writes a row for each.\n"
+                 "@LIST.txt stands for the surveys that it lists, one a line. Under mpirun or\n"
+                 "srun, the ranks share the work, each on one GPU."};
+    return run(usage, true, argc, argv, error);
+}
+
+ff_code ff_command_plan(int argc, char **argv, ff_error *error) {
+    const ff_usage usage = {
+        "plan", "SURVEY.h5... [--bank BANK.h5] [--SETTING VALUE]...",
+        .about = "Takes the arguments of `fit`, checks the inputs, fits a sample for a few\n"
+                 "seconds, and prints the work, time, memory, output size and launch sizes of the\n"
+                 "whole run. Writes no results."};
+    return run(usage, false, argc, argv, error);
+}

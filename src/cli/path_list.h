@@ -1,0 +1,20 @@
+/* Input files given as arguments, where "@FILE" stands for the paths that FILE lists. */
+#ifndef FF_CLI_PATH_LIST_H
+#define FF_CLI_PATH_LIST_H
+
+#include "cli/flags.h"
+
+/* Starts as {0}, and owns its paths. */
+typedef struct {
+    char **paths;
+    int count, capacity;
+} ff_path_list;
+
+/* Copies the path; NULL is skipped. */
+ff_code ff_path_list_add(ff_path_list *list, const char *path, ff_error *error);
+/* Adds the operands. A list file has a path a line; empty lines and those that start with # are
+ * skipped, and relative paths start from the working directory. */
+ff_code ff_path_list_expand(ff_path_list *list, const ff_operands *operands, ff_error *error);
+void ff_path_list_free(ff_path_list *list);
+
+#endif

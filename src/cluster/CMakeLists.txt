@@ -1,0 +1,3 @@
+# Joins the engine to the files, over the ranks of an MPI job.
+foldfit_library(ff_cluster .)
+target_link_libraries(ff_cluster PUBLIC ff_io ff_engine ff_models PRIVATE MPI::MPI_C)

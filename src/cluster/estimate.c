@@ -1,0 +1,106 @@
+/* What a run would take, from a sample of the curves and a few seconds of fitting them. */
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "cluster/devices.h"
+#include "cluster/team.h"
+#include "core/error.h"
+#include "core/util.h"
+
+enum { N_STRETCHES = 16, STRETCH_CURVES = 1024 };
+#define TRIAL_SECONDS 3.0
+
+/* The sample is the first curves of each sixteenth of the survey; of a small survey, all. */
+static int64_t stride_of(const ff_job *job) {
+    return FF_MAX(FF_CEIL_DIV(job->outline.n_curves, N_STRETCHES), STRETCH_CURVES);
+}
+
+static ff_code find_sampled(void *context, int64_t from, int64_t limit, int64_t *begin,
+                            int64_t *end, ff_error *error) {
+    (void)error;
+    int64_t stride = stride_of(context), stretch = from / stride * stride;
+    if (from >= stretch + STRETCH_CURVES) stretch += stride;
+    *begin = FF_MIN(FF_MAX(from, stretch), limit);
+    *end = FF_MIN(stretch + STRETCH_CURVES, limit);
+    return FF_OK;
+}
+
+/* Counts the sample's curves and adds up their cost. */
+static ff_code size_sample(const ff_job *job, ff_pending *sample, double *cost, ff_error *error) {
+    ff_scout scout;
+    FF_TRY(ff_scout_start(&scout, job, *sample, error));
+    for (bool ended = false; !ended;) {
+        ff_queue_await_message(&scout.windows, 1);
+        ff_message *window = ff_queue_pop(&scout.windows);
+        if (!window) continue;
+        ended = window->kind == FF_MESSAGE_END;
+        sample->n_rows += window->unit.end - window->unit.begin;
+        *cost += window->unit.cost;
+        *error = window->error;
+        free(window);
+    }
+    ff_scout_stop(&scout);
+    return error->code;
+}
+
+static void print_inputs(const ff_job *job, int64_t output_bytes) {
+    const ff_job_outline *outline = &job->outline;
+    printf("files          %d\n", outline->n_inputs);
+    printf("curves         %lld\n", (long long)outline->n_curves);
+    printf("points         %lld\n", (long long)outline->n_points);
+    printf("bank           %d templates x %d bands x %d phases\n", job->bank.n_templates,
+           job->bank.n_bands, job->bank.n_phases);
+    printf("output         %.4g MB\n", (double)output_bytes / 1e6);
+    fflush(stdout);
+}
+
+/* The whole survey is `scale` times what the trial run did. */
+static void print_estimate(const ff_job *job, const ff_outcome *trial, double scale) {
+    int n_gpus = ff_devices_count_gpus(job->devices, job->ranks.size), n_threads = 0;
+    for (int rank = 0; rank < job->ranks.size; rank++)
+        n_threads += job->devices[rank].threads;
+    double seconds = scale * trial->seconds;
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("work           %s jobs, %s job-templates\n",
+           ff_amount_phrase(scale * (double)trial->tally.n_jobs).text,
+           ff_amount_phrase(scale * (double)trial->tally.n_job_templates).text);
+    printf("sample         %.3g%% of the work, fitted in %s\n", 100 / scale,
+           ff_duration_phrase(trial->seconds).text);
+    printf("time           %s on %d rank%s\n", ff_duration_phrase(seconds).text, job->ranks.size,
+           job->ranks.size == 1 ? "" : "s");
+    printf("%-14s %.3g\n", n_gpus ? "GPU-hours" : "core-hours",
+           seconds / 3600 * (n_gpus ? n_gpus : n_threads));
+    printf("host memory    %.0f MB on rank 0 during the sample\n",
+           (double)usage.ru_maxrss * 1024 / 1e6);
+}
+
+static ff_code estimate(ff_team *team, ff_error *error) {
+    ff_job *job = &team->job;
+    int64_t output_bytes;
+    FF_TRY(ff_fits_file_bytes(&team->description, &output_bytes, error));
+    print_inputs(job, output_bytes);
+
+    ff_pending sample = {.find = find_sampled, .context = job};
+    double sample_cost = 0;
+    ff_outcome trial;
+    FF_TRY(size_sample(job, &sample, &sample_cost, error));
+    FF_TRY(ff_team_run(team, sample, NULL, ff_now() + TRIAL_SECONDS, &trial, error));
+    ff_outcome_warn(&trial);
+    double whole_cost =
+        sample_cost * (double)job->outline.n_curves / (double)FF_MAX(sample.n_rows, 1);
+    if (trial.cost > 0) print_estimate(job, &trial, whole_cost / trial.cost);
+
+    char launches[8192] = "";
+    ff_plan_describe(job->plan, launches, sizeof launches);
+    printf("\n%s", launches);
+    return FF_OK;
+}
+
+ff_code ff_cluster_estimate(const ff_request *request, ff_error *error) {
+    ff_team team = {0};
+    ff_code code = ff_team_assemble(&team, request, error);
+    if (code == FF_OK) code = estimate(&team, error);
+    ff_team_dismiss(&team);
+    return code;
+}

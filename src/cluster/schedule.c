@@ -1,0 +1,287 @@
+#include "cluster/schedule.h"
+
+#include <string.h>
+
+#include "core/error.h"
+#include "core/util.h"
+
+#define UNIT_SECONDS 1.0
+#define SHORTEST_UNIT_SECONDS 0.005
+#define LONGEST_UNIT_SECONDS 10.0 /* past this, a unit need not even fill its device */
+#define DRAIN_SECONDS 10.0
+#define UNIT_BYTES 64e6
+#define RANK_BYTES 256e6 /* for the units of all of a rank's lanes */
+/* Each part prunes by its own best jobs alone, so a part much shorter than this wastes time. With a
+ * large bank it may be as short as the second limit. */
+#define SHORTEST_PART_JOBS 1024.0
+#define SHORTEST_PART_JOB_TEMPLATES 2e6
+
+/* A rank's speed, from sums over its reports in which each counts half as much as the next. */
+typedef struct {
+    int n_lanes, n_out;
+    double lane_jobs;
+    double cost, seconds;
+} pace;
+
+/* A curve that is being fitted in parts. */
+typedef struct split {
+    struct split *next;
+    ff_message *finish; /* the curve's last order, which collects the hits */
+    int parts_ordered, parts_done;
+} split;
+
+struct ff_schedule {
+    pace *paces;
+    int n_lanes, n_timed_lanes, n_out; /* over all ranks */
+    double timed_rate;                 /* jobs a second of the timed lanes together */
+    double shortest_part;
+
+    ff_message *window;
+    bool divisible;
+    int64_t next_curve; /* of the window */
+    double window_cost; /* not yet cut */
+    int64_t n_unseen;   /* pending curves past the window */
+    int64_t n_seen;     /* curves in windows so far */
+    double seen_cost;
+
+    split *splits; /* newest first; only the first can have parts left to order */
+    bool draining;
+};
+
+ff_schedule *ff_schedule_new(const ff_rank_device *devices, int n_ranks, int n_templates,
+                             int64_t n_curves) {
+    ff_schedule *schedule = FF_NEW(ff_schedule, 1);
+    pace *paces = FF_NEW(pace, n_ranks);
+    if (!schedule || !paces) {
+        free(schedule);
+        free(paces);
+        return NULL;
+    }
+    schedule->paces = paces;
+    schedule->n_unseen = n_curves;
+    schedule->shortest_part = FF_MIN(SHORTEST_PART_JOBS, SHORTEST_PART_JOB_TEMPLATES / n_templates);
+    for (int rank = 0; rank < n_ranks; rank++) {
+        paces[rank].n_lanes = devices[rank].info.n_lanes;
+        paces[rank].lane_jobs = (double)devices[rank].info.lane_jobs;
+        schedule->n_lanes += paces[rank].n_lanes;
+    }
+    return schedule;
+}
+
+static void drop_split(split **link) {
+    split *dropped = *link;
+    *link = dropped->next;
+    free(dropped->finish);
+    free(dropped);
+}
+
+void ff_schedule_free(ff_schedule *schedule) {
+    if (!schedule) return;
+    while (schedule->splits)
+        drop_split(&schedule->splits);
+    free(schedule->window);
+    free(schedule->paces);
+    free(schedule);
+}
+
+/* ---- The size of a unit. */
+
+/* Jobs a second of one lane, or 0 until it has been timed. */
+static double lane_rate(const pace *rank) {
+    return rank->seconds > 0 ? rank->cost / rank->seconds : 0;
+}
+
+static void time_rank(ff_schedule *schedule, pace *rank, double cost, double seconds) {
+    if (cost <= 0 || seconds <= 0) return;
+    if (rank->seconds == 0) schedule->n_timed_lanes += rank->n_lanes;
+    schedule->timed_rate -= rank->n_lanes * lane_rate(rank);
+    rank->cost = rank->cost / 2 + cost;
+    rank->seconds = rank->seconds / 2 + seconds;
+    schedule->timed_rate += rank->n_lanes * lane_rate(rank);
+}
+
+/* The time in which all ranks together would do this much. */
+static double seconds_for(const ff_schedule *schedule, double cost) {
+    if (schedule->n_timed_lanes == 0) return INFINITY;
+    return cost * schedule->n_timed_lanes / (schedule->timed_rate * schedule->n_lanes);
+}
+
+static double unordered_split_cost(const ff_schedule *schedule) {
+    const split *newest = schedule->splits;
+    if (!newest) return 0;
+    return newest->finish->unit.cost * (FF_N_PARTS - newest->parts_ordered) / FF_N_PARTS;
+}
+
+static double unordered_cost(const ff_schedule *schedule) {
+    double mean = schedule->seen_cost / (double)FF_MAX(schedule->n_seen, 1);
+    double unbegun = schedule->window_cost + mean * (double)schedule->n_unseen;
+    return unordered_split_cost(schedule) + (schedule->draining ? 0 : unbegun);
+}
+
+static double unit_cost(const ff_schedule *schedule, const pace *rank) {
+    double rate = lane_rate(rank);
+    if (rate == 0) return rank->lane_jobs;
+    /* A lane may have two units before it, which then take half of the time left. */
+    double seconds = seconds_for(schedule, unordered_cost(schedule)) / 4;
+    seconds = FF_MIN(FF_MAX(seconds, SHORTEST_UNIT_SECONDS), UNIT_SECONDS);
+    double trusted = FF_MIN(rate * seconds, 4 * rank->cost);
+    return FF_MAX(trusted, FF_MIN(rank->lane_jobs, rate * LONGEST_UNIT_SECONDS));
+}
+
+/* Every lane gets a unit. One more waits in hand to hide the round trip to rank 0, unless other
+ * ranks might run out of work before it is done. */
+static bool wants_order(const ff_schedule *schedule, const pace *rank) {
+    if (rank->n_out != rank->n_lanes) return rank->n_out < rank->n_lanes;
+    if (lane_rate(rank) == 0) return false;
+    double mean = schedule->seen_cost / (double)schedule->n_seen;
+    double smallest = FF_MAX(unit_cost(schedule, rank), schedule->divisible ? 0 : mean);
+    return 2 * smallest / lane_rate(rank) < seconds_for(schedule, unordered_cost(schedule));
+}
+
+/* ---- Cutting. */
+
+bool ff_schedule_needs_window(const ff_schedule *schedule) {
+    return !schedule->window || schedule->next_curve == schedule->window->unit.end;
+}
+
+void ff_schedule_add_window(ff_schedule *schedule, ff_message *window, bool divisible) {
+    int64_t n_curves = window->unit.end - window->unit.begin;
+    free(schedule->window);
+    schedule->window = window;
+    schedule->divisible = divisible;
+    schedule->next_curve = window->unit.begin;
+    schedule->window_cost = window->unit.cost;
+    schedule->n_unseen -= n_curves;
+    schedule->n_seen += n_curves;
+    schedule->seen_cost += window->unit.cost;
+}
+
+/* Takes at least one curve from the window, and more while they stay within the limits. */
+static ff_unit cut_curves(ff_schedule *schedule, double most_cost, double most_bytes) {
+    const ff_unit *window = &schedule->window->unit;
+    const ff_curve_size *size = (const ff_curve_size *)schedule->window->payload;
+    size += schedule->next_curve - window->begin;
+    ff_unit unit = {window->survey, schedule->next_curve, schedule->next_curve + 1,
+                    .cost = size->cost};
+    for (double bytes = size->bytes; unit.end < window->end && unit.cost < most_cost; unit.end++) {
+        size++;
+        bytes += size->bytes;
+        if (size->cost > most_cost || bytes > most_bytes) break;
+        unit.cost += size->cost;
+    }
+    schedule->next_curve = unit.end;
+    schedule->window_cost -= unit.cost;
+    return unit;
+}
+
+/* Takes about `cost` of the newest split curve, or all that is left if the rest would be a sliver.
+ */
+static ff_unit cut_part(ff_schedule *schedule, double cost) {
+    split *curve = schedule->splits;
+    ff_unit unit = curve->finish->unit;
+    double n_parts = ceil(cost / unit.cost * FF_N_PARTS);
+    int n_left = FF_N_PARTS - curve->parts_ordered;
+    unit.part_begin = curve->parts_ordered;
+    unit.part_end = curve->parts_ordered += 1.5 * n_parts < n_left ? (int)n_parts : n_left;
+    unit.cost *= (double)(unit.part_end - unit.part_begin) / FF_N_PARTS;
+    return unit;
+}
+
+static ff_code begin_split(ff_schedule *schedule, ff_unit unit, ff_error *error) {
+    split *curve = FF_NEW(split, 1);
+    if (!curve) return ff_no_memory(error);
+    curve->finish = ff_message_new(FF_MESSAGE_FINISH, unit, 0);
+    if (!curve->finish) {
+        free(curve);
+        return ff_no_memory(error);
+    }
+    curve->next = schedule->splits;
+    schedule->splits = curve;
+    return FF_OK;
+}
+
+/* The last order of a split curve whose parts have all come back, or NULL. */
+static ff_message *take_finish(ff_schedule *schedule) {
+    for (split **link = &schedule->splits; *link; link = &(*link)->next) {
+        if ((*link)->parts_done < FF_N_PARTS) continue;
+        ff_message *finish = (*link)->finish;
+        (*link)->finish = NULL;
+        drop_split(link);
+        return finish;
+    }
+    return NULL;
+}
+
+static ff_code cut(ff_schedule *schedule, const pace *rank, ff_message **order, ff_error *error) {
+    double cost = unit_cost(schedule, rank), part_cost = FF_MAX(cost, schedule->shortest_part);
+    double split_cost = unordered_split_cost(schedule);
+    if (split_cost == 0) {
+        if (schedule->draining || ff_schedule_needs_window(schedule)) return FF_OK;
+        ff_unit unit = cut_curves(schedule, cost, FF_MIN(UNIT_BYTES, RANK_BYTES / rank->n_lanes));
+        if (!schedule->divisible || unit.cost <= 2 * part_cost) {
+            *order = ff_message_new(FF_MESSAGE_CURVES, unit, 0);
+            return *order ? FF_OK : ff_no_memory(error);
+        }
+        /* Several curves together stay under twice the cost, so this unit is one curve. */
+        FF_TRY(begin_split(schedule, unit, error));
+    } else if (schedule->draining && seconds_for(schedule, split_cost) > DRAIN_SECONDS) {
+        return FF_OK;
+    }
+    *order = ff_message_new(FF_MESSAGE_PART, cut_part(schedule, part_cost), 0);
+    return *order ? FF_OK : ff_no_memory(error);
+}
+
+ff_code ff_schedule_order(ff_schedule *schedule, int rank, ff_message **order, ff_error *error) {
+    pace *asking = &schedule->paces[rank];
+    *order = NULL;
+    if (!wants_order(schedule, asking)) return FF_OK;
+    *order = take_finish(schedule);
+    if (!*order) FF_TRY(cut(schedule, asking, order, error));
+    if (*order) {
+        asking->n_out++;
+        schedule->n_out++;
+    }
+    return FF_OK;
+}
+
+/* ---- Reports. */
+
+static ff_code collect_hits(ff_schedule *schedule, const ff_message *report, ff_error *error) {
+    split *curve = schedule->splits;
+    while (curve->finish->unit.survey != report->unit.survey ||
+           curve->finish->unit.begin != report->unit.begin)
+        curve = curve->next;
+    size_t held = curve->finish->payload_bytes;
+    ff_message *finish = realloc(curve->finish, sizeof *finish + held + report->payload_bytes);
+    if (!finish) return ff_no_memory(error);
+    memcpy(finish->payload + held, report->payload, report->payload_bytes);
+    finish->payload_bytes += report->payload_bytes;
+    curve->finish = finish;
+    curve->parts_done += report->unit.part_end - report->unit.part_begin;
+    return FF_OK;
+}
+
+ff_code ff_schedule_report(ff_schedule *schedule, int rank, const ff_message *report,
+                           ff_error *error) {
+    pace *reporting = &schedule->paces[rank];
+    reporting->n_out--;
+    schedule->n_out--;
+    if (report->error.code != FF_OK) return FF_OK;
+    time_rank(schedule, reporting, report->cost_done, report->seconds);
+    return report->kind == FF_MESSAGE_PART ? collect_hits(schedule, report, error) : FF_OK;
+}
+
+void ff_schedule_drain(ff_schedule *schedule) {
+    schedule->draining = true;
+}
+
+int ff_schedule_n_out(const ff_schedule *schedule) {
+    return schedule->n_out;
+}
+
+double ff_schedule_partial_curves(const ff_schedule *schedule) {
+    double n_curves = 0;
+    for (const split *curve = schedule->splits; curve; curve = curve->next)
+        n_curves += (double)curve->parts_done / FF_N_PARTS;
+    return n_curves;
+}

@@ -1,0 +1,150 @@
+#include "cluster/scout.h"
+
+#include "core/columns.h"
+#include "core/error.h"
+#include "core/util.h"
+
+enum {
+    LOOKAHEAD_BYTES = 1 << 20,
+    STRETCH_ROWS = 1 << 20, /* of statuses read at once */
+    SPAN_POINTS = 1 << 20,  /* read at once, unless one curve has more */
+    SAMPLED_SPANS = 15,     /* curves whose median span stands for a window's */
+    BYTES_PER_POINT = 100,  /* as read, cleaned, tempered and staged for the device */
+    BYTES_PER_PERIOD = 40   /* as read, as a job and as a hit */
+};
+
+typedef struct {
+    ff_scout *scout;
+    ff_reader reader;
+    int64_t point_offset[FF_WINDOW_CURVES + 1], period_offset[FF_WINDOW_CURVES + 1];
+    double span_days[FF_WINDOW_CURVES];
+} workspace;
+
+static double span_of(const ff_curves *curves, int64_t curve) {
+    double first = INFINITY, last = -INFINITY;
+    for (int64_t i = curves->offset[curve]; i < curves->offset[curve + 1]; i++) {
+        if (!isfinite(curves->time[i])) continue;
+        first = FF_MIN(first, curves->time[i]);
+        last = FF_MAX(last, curves->time[i]);
+    }
+    return last > first ? last - first : 0;
+}
+
+/* Measures the first curves of a window: at most *n_curves, and says how many. */
+static ff_code read_spans(workspace *work, int64_t begin, int64_t *n_curves, ff_error *error) {
+    while (*n_curves > 1 && work->point_offset[*n_curves] - work->point_offset[0] > SPAN_POINTS)
+        --*n_curves;
+    ff_reader *reader = &work->reader;
+    FF_TRY(ff_survey_read(reader->survey, begin, begin + *n_curves, &reader->rows, error));
+    for (int64_t i = 0; i < *n_curves; i++)
+        work->span_days[i] = span_of(&reader->rows.curves, i);
+    return FF_OK;
+}
+
+static int compare_doubles(const void *a, const void *b) {
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+/* A grid's cost is in proportion to the span, and a long curve must be found before it can be
+ * split, so there every curve is read; that may shorten the window. The search needs only a guess.
+ */
+static ff_code find_spans(workspace *work, ff_search_choice search, ff_unit *window,
+                          ff_error *error) {
+    int64_t n_curves = window->end - window->begin;
+    if (search == FF_SEARCH_GRID) {
+        FF_TRY(read_spans(work, window->begin, &n_curves, error));
+        window->end = window->begin + n_curves;
+        return FF_OK;
+    }
+    double typical = 0;
+    if (search == FF_SEARCH_AUTO) {
+        int64_t n_sampled = FF_MIN(n_curves, SAMPLED_SPANS);
+        FF_TRY(read_spans(work, window->begin, &n_sampled, error));
+        qsort(work->span_days, (size_t)n_sampled, sizeof(double), compare_doubles);
+        typical = work->span_days[n_sampled / 2];
+    }
+    for (int64_t i = 0; i < n_curves; i++)
+        work->span_days[i] = typical;
+    return FF_OK;
+}
+
+/* Queues a window of the unit's first curves, and moves the unit's end to the window's. */
+static ff_code size_up(workspace *work, ff_unit *unit, ff_error *error) {
+    const ff_job *job = work->scout->job;
+    bool has_periods = job->inputs[unit->survey].has_periods;
+    ff_search_choice search = ff_plan_search(job->plan, has_periods);
+    unit->end = FF_MIN(unit->end, unit->begin + FF_WINDOW_CURVES);
+    FF_TRY(ff_reader_select(&work->reader, job, unit->survey, error));
+    FF_TRY(ff_survey_read_offsets(work->reader.survey, unit->begin, unit->end, work->point_offset,
+                                  has_periods ? work->period_offset : NULL, error));
+    FF_TRY(find_spans(work, search, unit, error));
+
+    int64_t n_curves = unit->end - unit->begin;
+    ff_message *window = ff_message_new(FF_MESSAGE_WINDOW, *unit, n_curves * sizeof(ff_curve_size));
+    if (!window) return ff_no_memory(error);
+    ff_curve_size *sizes = (ff_curve_size *)window->payload;
+    double row_bytes = (double)ff_results_bytes(1, ff_plan_shape(job->plan));
+    for (int64_t i = 0; i < n_curves; i++) {
+        int64_t n_points = work->point_offset[i + 1] - work->point_offset[i];
+        int64_t n_periods = has_periods ? work->period_offset[i + 1] - work->period_offset[i] : -1;
+        double cost = ff_plan_cost(job->plan, n_points, n_periods, work->span_days[i]);
+        sizes[i].cost = FF_MAX(cost, 1);
+        sizes[i].bytes = 2 * row_bytes + BYTES_PER_POINT * (double)n_points +
+                         BYTES_PER_PERIOD * (double)FF_MAX(n_periods, 0);
+        window->unit.cost += sizes[i].cost;
+    }
+    ff_queue_push(&work->scout->windows, window);
+    return FF_OK;
+}
+
+/* Returns early, without an error, once the scout is stopped. */
+static ff_code walk(workspace *work, ff_error *error) {
+    ff_scout *scout = work->scout;
+    const ff_job *job = scout->job;
+    int survey = 0;
+    int64_t row = 0, stretch_end = 0;
+    while (row < job->outline.n_curves && ff_queue_await_room(&scout->windows, LOOKAHEAD_BYTES)) {
+        if (row == stretch_end) {
+            int64_t limit = FF_MIN(row + STRETCH_ROWS, job->outline.n_curves);
+            FF_TRY(
+                scout->pending.find(scout->pending.context, row, limit, &row, &stretch_end, error));
+            continue;
+        }
+        while (row >= job->inputs[survey].first_row + job->inputs[survey].n_curves)
+            survey++;
+        const ff_input *input = &job->inputs[survey];
+        ff_unit unit = {.survey = survey,
+                        .begin = row - input->first_row,
+                        .end = FF_MIN(stretch_end - input->first_row, input->n_curves)};
+        FF_TRY(size_up(work, &unit, error));
+        row = input->first_row + unit.end;
+    }
+    return FF_OK;
+}
+
+static void *run_scout(void *argument) {
+    ff_scout *scout = argument;
+    workspace work = {.scout = scout};
+    walk(&work, &scout->end->error);
+    ff_queue_push(&scout->windows, scout->end);
+    ff_reader_free(&work.reader);
+    return NULL;
+}
+
+ff_code ff_scout_start(ff_scout *scout, const ff_job *job, ff_pending pending, ff_error *error) {
+    *scout = (ff_scout){.job = job, .pending = pending};
+    scout->end = ff_message_new(FF_MESSAGE_END, (ff_unit){0}, 0);
+    if (!scout->end) return ff_no_memory(error);
+    ff_queue_init(&scout->windows);
+    if (ff_thread_start(&scout->thread, run_scout, scout, error) == FF_OK) return FF_OK;
+    ff_queue_destroy(&scout->windows);
+    free(scout->end);
+    return error->code;
+}
+
+void ff_scout_stop(ff_scout *scout) {
+    ff_queue_close(&scout->windows);
+    pthread_join(scout->thread, NULL);
+    ff_queue_destroy(&scout->windows);
+}

@@ -1,0 +1,42 @@
+/* The thread on rank 0 that writes rows and commits them, so that no rank waits for the disk. */
+#ifndef FF_CLUSTER_SCRIBE_H
+#define FF_CLUSTER_SCRIBE_H
+
+#include <stdatomic.h>
+
+#include "cluster/scout.h"
+#include "io/fits_writer.h"
+
+/* The times in /run: the engine's stages, then these. */
+enum { FF_TIME_READ = FF_N_STAGES, FF_TIME_WRITE, FF_TIME_SETUP, FF_N_TIMES };
+
+const char *ff_time_name(int time);
+
+typedef struct {
+    const ff_job *job;
+    ff_fits_writer *writer;
+    pthread_mutex_t writer_mutex; /* the scout asks the writer for pending rows */
+    bool is_fresh;                /* all rows were pending at the start */
+    ff_queue reports;
+    pthread_t thread;
+    double start_time;
+    atomic_bool hurry;  /* set it to have every row committed as it comes */
+    atomic_bool failed; /* the rest is then dropped; ff_scribe_finish gives the error */
+
+    /* The thread's own until it is finished: */
+    ff_run_totals totals;
+    ff_error error;
+} ff_scribe;
+
+/* The run's clock starts here. */
+ff_code ff_scribe_start(ff_scribe *scribe, const ff_job *job, ff_fits_writer *writer,
+                        double setup_seconds, ff_error *error);
+ff_pending ff_scribe_pending(ff_scribe *scribe);
+/* Whether the backlog is short enough to take more reports. */
+bool ff_scribe_has_room(ff_scribe *scribe);
+/* Takes over a report of any kind that did not fail. */
+void ff_scribe_add(ff_scribe *scribe, ff_message *report);
+/* Writes and commits the backlog, and ends the thread. */
+ff_code ff_scribe_finish(ff_scribe *scribe, ff_error *error);
+
+#endif

@@ -1,0 +1,30 @@
+/* Rank 0's view of the ranks' work, which `fit` and `plan` share. */
+#ifndef FF_CLUSTER_TEAM_H
+#define FF_CLUSTER_TEAM_H
+
+#include "cluster/lanes.h"
+#include "cluster/leader.h"
+
+/* Starts as {0}. */
+typedef struct {
+    ff_job job;
+    ff_lanes lanes;
+    ff_post post;
+    bool has_lanes, is_serving;
+    const char *time_names[FF_N_TIMES];
+    char devices[FF_DEVICES_TEXT_SIZE];
+    ff_run description; /* for the fits file */
+} ff_team;
+
+/* Reads the request, has every rank open its device and wait for orders, and logs the devices.
+ * Dismiss the team even if this fails. */
+ff_code ff_team_assemble(ff_team *team, const ff_request *request, ff_error *error);
+/* Fits the pending rows, or as many as the deadline allows. Fills `outcome` even on failure. */
+ff_code ff_team_run(ff_team *team, ff_pending pending, ff_scribe *scribe, double deadline,
+                    ff_outcome *outcome, ff_error *error);
+void ff_team_dismiss(ff_team *team);
+
+/* Each of the engine's warnings, once. */
+void ff_outcome_warn(const ff_outcome *outcome);
+
+#endif
