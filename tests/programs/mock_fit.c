@@ -1,0 +1,107 @@
+/* `foldfit fit` on a back end that wraps the CPU's, and that sleeps, fails or poses as a GPU on
+ * request. Its results are the CPU's. */
+#include <errno.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "cli/flags.h"
+#include "cluster/cluster.h"
+#include "core/util.h"
+
+/* A back end's functions get no context of ours. */
+static struct {
+    int rank;
+    double job_seconds, slowdown;
+    int64_t slow_rank, failing_rank, calls_before_failure, n_lanes, n_gpus;
+    atomic_llong n_calls, n_jobs;
+} mock = {.slowdown = 5, .slow_rank = -1, .failing_rank = -1, .n_lanes = 1};
+
+static ff_code open_mock(ff_device **device, const ff_device_options *options, ff_device_info *info,
+                         ff_error *error) {
+    if (mock.rank == mock.failing_rank && mock.calls_before_failure < 0)
+        return ff_fail(error, FF_FAILED, "the mock device is missing");
+    FF_TRY(ff_cpu_backend()->open(device, options, info, error));
+    *info = (ff_device_info){.name = "mock",
+                             .n_visible = (int)mock.n_gpus,
+                             .n_lanes = (int)mock.n_lanes,
+                             .lane_jobs = 16};
+    if (mock.n_gpus > 0)
+        snprintf(info->uuid, sizeof info->uuid, "GPU-%d", options->local_rank % (int)mock.n_gpus);
+    return FF_OK;
+}
+
+static void sleep_until(double time) {
+    double whole, fraction = modf(time, &whole);
+    struct timespec deadline = {(time_t)whole, (long)(fraction * 1e9)};
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL) == EINTR) {
+    }
+}
+
+static ff_code fit_mock(ff_device *device, const ff_device_bank *bank,
+                        const ff_fit_request *request, ff_hits *hits, ff_error *error) {
+    if (mock.rank == mock.failing_rank && mock.n_calls++ >= mock.calls_before_failure)
+        return ff_fail(error, FF_FAILED, "the mock device has fallen off the bus");
+    double start = ff_now();
+    int64_t n_jobs = request->job_begin[request->batch->n_curves] - request->job_begin[0];
+    mock.n_jobs += n_jobs;
+    FF_TRY(ff_cpu_backend()->fit(device, bank, request, hits, error));
+    double factor = mock.rank == mock.slow_rank ? mock.slowdown : 1;
+    sleep_until(start + factor * mock.job_seconds * (double)n_jobs);
+    return FF_OK;
+}
+
+static ff_code parse(ff_request *request, int argc, char **argv, ff_error *error) {
+    ff_words configs = {0};
+    const ff_flag flags[] = {
+        {"output", "FITS.h5", "", .letter = 'o', .text = &request->destination.path},
+        {"bank", "BANK.h5", "", .text = &request->bank_path},
+        {"config", "FILE.ini", "", .list = &configs},
+        {"resume", NULL, "", .on = &request->resume},
+        {"job-seconds", "S", "the time that a job takes", .number = &mock.job_seconds},
+        {"slow-rank", "RANK", "takes longer", .integer = &mock.slow_rank},
+        {"slowdown", "FACTOR", "by this factor", .number = &mock.slowdown},
+        {"failing-rank", "RANK", "fails", .integer = &mock.failing_rank},
+        {"fail-after", "N", "after N calls; if N < 0, at the start",
+         .integer = &mock.calls_before_failure},
+        {"lanes", "N", "calls in flight at once", .integer = &mock.n_lanes},
+        {"gpus", "N", "pose as a node with N GPUs", .integer = &mock.n_gpus},
+    };
+    const ff_usage usage = {"fit",
+                            "SURVEY.h5... -o FITS.h5",
+                            .about = "A fit on a mock device.",
+                            .flags = flags,
+                            .n_flags = FF_COUNT(flags),
+                            .min_operands = 1,
+                            .max_operands = INT_MAX,
+                            .settings = &request->settings,
+                            .settings_files = &configs};
+    ff_operands operands;
+    ff_settings_init(&request->settings);
+    FF_TRY(ff_parse_flags(&usage, argc, argv, &operands, error));
+    request->surveys = operands.words;
+    request->n_surveys = operands.count;
+    return FF_OK;
+}
+
+/* Takes the same words as foldfit, so that the batch script can run it: argv[1] is "fit". */
+int main(int argc, char **argv) {
+    ff_backend backend = *ff_cpu_backend();
+    ff_request request = {.backend = &backend};
+    ff_error error = {0};
+    if (argc < 2 || parse(&request, argc - 2, argv + 2, &error) != FF_OK) {
+        ff_log("%s", error.message);
+        return FF_BAD_INPUT;
+    }
+    backend.open = open_mock;
+    backend.fit = fit_mock;
+    if (mock.n_gpus > 0) backend.name = "cuda";
+
+    mock.rank = ff_cluster_join();
+    ff_code code = mock.rank == 0 ? ff_cluster_fit(&request, &error) : ff_cluster_follow(&backend);
+    if (mock.rank == 0 && code != FF_OK) ff_log("%s", error.message);
+    printf("rank %d did %lld jobs\n", mock.rank, (long long)mock.n_jobs);
+    fflush(stdout);
+    ff_cluster_leave(code);
+    return (int)code;
+}
