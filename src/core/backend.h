@@ -12,9 +12,10 @@ typedef struct ff_device_bank ff_device_bank; /* templates in the forms that it 
 
 typedef struct {
     int threads;
-    int local_rank, local_size; /* among the ranks of this node */
-    int64_t memory_bytes;       /* a cap on device memory, or 0 for a fair share of what is free */
-    const char *profile;        /* a smaller GPU's limits to impose, or "" */
+    int local_rank, local_size;  /* among the ranks of this node */
+    int64_t memory_bytes;        /* a cap on device memory, or 0 for a fair share of what is free */
+    const char *profile;         /* a smaller GPU's limits to impose, or "" */
+    const char *instruction_set; /* of the CPU's kernels, or "" for the widest */
 } ff_device_options;
 
 typedef struct {

@@ -32,6 +32,7 @@ struct ff_settings {
     int threads;           /* 0 for this rank's share of the cores */
     int64_t device_memory; /* bytes; 0 for a fair share */
     int device_profile;    /* 0 for none */
+    int instruction_set;   /* 0 for the widest */
     double time_limit;     /* seconds; 0 for none */
 };
 

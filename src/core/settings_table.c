@@ -58,6 +58,9 @@ const ff_setting ff_setting_table[] = {
     {SETTING(device_profile, CHOICE, "none"),
      .choices = {"none", "t4", "v100", "a100", "l4", "h100", "tiny"},
      .help = "Size GPU launches within another card's limits, for testing."},
+    {SETTING(instruction_set, CHOICE, "auto"), .choices = {"auto", "avx512", "avx2", "portable"},
+     .help = "The vector instructions of the sampled fit on a CPU. auto is the widest that each "
+             "rank's processor has."},
     {SETTING(time_limit, DURATION, "none"), .low = 1e-3, .high = 1e9, .zero_word = "none",
      .help = "After this long, in seconds or H:MM:SS, finish the work in flight and exit with "
              "status 75, ready for --resume."},

@@ -56,16 +56,19 @@ static ff_code open_gpu(ff_plan *plan, const ff_device_options *options, ff_erro
 
 ff_code ff_plan_open_device(ff_plan *plan, ff_placement placement, ff_error *error) {
     const ff_settings *settings = &plan->settings;
-    char profile[FF_SETTING_TEXT_SIZE] = "";
+    char profile[FF_SETTING_TEXT_SIZE] = "", instruction_set[FF_SETTING_TEXT_SIZE] = "";
     if (settings->device_profile)
         ff_setting_text(ff_setting_find("device_profile"), settings, profile);
+    if (settings->instruction_set)
+        ff_setting_text(ff_setting_find("instruction_set"), settings, instruction_set);
     int local_size = FF_MAX(1, placement.local_size);
     ff_device_options options = {.threads = settings->threads ? settings->threads
                                                               : default_threads(local_size),
                                  .local_rank = placement.local_rank,
                                  .local_size = local_size,
                                  .memory_bytes = settings->device_memory,
-                                 .profile = profile};
+                                 .profile = profile,
+                                 .instruction_set = instruction_set};
     if (placement.backend) return open_backend(plan, placement.backend, &options, error);
     if (settings->backend != FF_BACKEND_CPU) {
         if (open_gpu(plan, &options, error) == FF_OK) return FF_OK;

@@ -1,0 +1,159 @@
+/* Bounds on num and den for one template and a group of jobs: see docs/cpu-bounds.md. */
+#ifndef FF_CPU_LANES_BOUNDS_H
+#define FF_CPU_LANES_BOUNDS_H
+
+#include "cpu/lanes/spectra.h"
+
+/* The margin of a transform at every shift, which is rounding alone. */
+enum { MARGIN_EXACT = -1 };
+
+static inline vec dot_terms(const vec *terms, const real *factors, bool exact) {
+    vec sums[4] = {terms[ROUNDING] * factors[ROUNDING]};
+    if (exact) return sums[0];
+#pragma GCC unroll 16
+    for (int g = 0; g < FF_N_GROUPS; g++)
+        sums[g % 4] += terms[g] * factors[g];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static inline const margin_factors *band_factors(const lane_jobs *jobs, int slot, int margin,
+                                                 const lane_band *band) {
+    return margins_of(jobs->tables, slot, FF_MAX(margin, 0)) + band->index;
+}
+
+/* Of num = sum w y S. */
+static inline vec num_margin(const lane_jobs *jobs, int slot, int margin) {
+    vec sum = {0};
+    for (const lane_band *band = jobs->bands; band < jobs->bands + jobs->n_bands; band++)
+        sum += dot_terms(band->y_terms, band_factors(jobs, slot, margin, band)->term[0],
+                         margin == MARGIN_EXACT);
+    return sum;
+}
+
+/* Of sum w S^2. */
+static inline vec square_margin(const lane_jobs *jobs, int slot, int margin) {
+    vec sum = {0};
+    for (const lane_band *band = jobs->bands; band < jobs->bands + jobs->n_bands; band++)
+        sum += dot_terms(band->w_terms, band_factors(jobs, slot, margin, band)->term[1],
+                         margin == MARGIN_EXACT);
+    return sum;
+}
+
+/* Of one band's sum w S. */
+static inline vec mean_margin(const lane_jobs *jobs, int slot, int margin, const lane_band *band) {
+    return dot_terms(band->w_terms, band_factors(jobs, slot, margin, band)->term[0],
+                     margin == MARGIN_EXACT);
+}
+
+/* sum w S^2, averaged over the shifts. */
+static inline vec average_square(const lane_jobs *jobs, int slot) {
+    vec sum = {0};
+    for (const lane_band *band = jobs->bands; band < jobs->bands + jobs->n_bands; band++)
+        sum += band->w[0].re * spectrum_of(jobs->tables, slot, 2, band->index)[0].re;
+    return sum;
+}
+
+/* sum_b (sum w S)^2 / W_b is no greater at any shift. */
+static inline vec greatest_mean_terms(const lane_jobs *jobs, int slot) {
+    vec sum = {0};
+    for (const lane_band *band = jobs->bands; band < jobs->bands + jobs->n_bands; band++) {
+        vec mean = mean_margin(jobs, slot, MARGIN_WHOLE, band);
+        sum += mean * mean * band->inverse_weight;
+    }
+    return sum;
+}
+
+/* num is no greater at any shift. The sums of the even and the odd harmonics' cosine and sine parts
+ * at shift s also give the values at -s and half a cycle from both. */
+static inline vec greatest_num(const lane_jobs *jobs, int slot) {
+    const ff_cpu_tables *tables = jobs->tables;
+    complex_vec z[FF_N_LOW] = {0};
+    for (const lane_band *band = jobs->bands; band < jobs->bands + jobs->n_bands; band++) {
+        const complex_real *low =
+            tables->low + ((int64_t)slot * tables->n_bands + band->index) * FF_N_LOW;
+#pragma GCC unroll 8
+        for (int h = 0; h < FF_N_LOW; h++)
+            complex_add_product(&z[h], band->y[h + 1], low[h]);
+    }
+    vec peak = {0};
+    for (int s = 0; s <= N_LOW_SHIFTS / 4; s++) {
+        const complex_real *phase = tables->low_phase[s];
+        vec cosine[2] = {0}, sine[2] = {0}; /* of the odd harmonics, then the even */
+#pragma GCC unroll 8
+        for (int h = 0; h < FF_N_LOW; h++) {
+            cosine[h % 2] += z[h].re * phase[h].re;
+            sine[h % 2] += z[h].im * phase[h].im;
+        }
+        peak = vec_max(peak, vec_max(cosine[1] - sine[1] + vec_abs(cosine[0] - sine[0]),
+                                     cosine[1] + sine[1] + vec_abs(cosine[0] + sine[0])));
+    }
+    return peak + num_margin(jobs, slot, MARGIN_LOW);
+}
+
+/* One template at n_shifts evenly spaced shifts. At value i, num[i] + num_margin bounds num from
+ * above and max(den[i] - den_margin, least_den) bounds den from below. */
+typedef struct {
+    int slot, margin, n_shifts;
+    const vec *num;
+    vec *den;
+    vec num_margin, den_margin, least_den;
+} screening;
+
+static void correlate_bands(const lane_jobs *jobs, const screening *screen, int power,
+                            complex_vec *values) {
+    spectrum_pair pairs[FF_MAX_BANDS];
+    int b = 0;
+    do {
+        const lane_band *band = &jobs->bands[b];
+        pairs[b] = (spectrum_pair){power == 1 ? band->y : band->w,
+                                   spectrum_of(jobs->tables, screen->slot, power, band->index)};
+    } while (++b < jobs->n_bands);
+    correlate(jobs->tables, pairs, b, screen->n_shifts, values);
+}
+
+/* Leaves den without its mean terms. */
+static screening start_screening(const lane_jobs *jobs, int slot, int margin) {
+    screening screen = {.slot = slot,
+                        .margin = margin,
+                        .n_shifts =
+                            margin == MARGIN_EXACT ? jobs->tables->n_phases : coarse_shifts(margin),
+                        .num = (const vec *)jobs->num,
+                        .den = (vec *)jobs->den,
+                        .num_margin = num_margin(jobs, slot, margin),
+                        .den_margin = square_margin(jobs, slot, margin),
+                        .least_den = vec_of(-INFINITY)};
+    correlate_bands(jobs, &screen, 1, jobs->num);
+    correlate_bands(jobs, &screen, 2, jobs->den);
+    return screen;
+}
+
+static void subtract_mean_terms(const lane_jobs *jobs, const screening *screen) {
+    const vec *mean = (const vec *)jobs->mean;
+    vec *den = screen->den;
+    for (const lane_band *band = jobs->bands; band < jobs->bands + jobs->n_bands; band++) {
+        spectrum_pair pair = {band->w, spectrum_of(jobs->tables, screen->slot, 1, band->index)};
+        correlate(jobs->tables, &pair, 1, screen->n_shifts, jobs->mean);
+        real scale = (real)sqrt((double)band->inverse_weight);
+        vec margin = mean_margin(jobs, screen->slot, screen->margin, band) * scale;
+        for (int i = 0, n = screen->n_shifts; i < n; i++) {
+            vec most = vec_abs(mean[i]) * scale + margin;
+            den[i] -= most * most;
+        }
+    }
+}
+
+static inline vec upper_num(const screening *screen, int at) {
+    return vec_max(screen->num[at] + screen->num_margin, vec_of(0));
+}
+
+static inline vec lower_den(const screening *screen, int at) {
+    return vec_max(screen->den[at] - screen->den_margin, screen->least_den);
+}
+
+/* The lanes in which a fit at this value might score `limit` or more. */
+static inline unsigned open_lanes(const screening *screen, int at, vec limit) {
+    vec num = upper_num(screen, at);
+    return lanes_above(num * num, limit * lower_den(screen, at));
+}
+
+#endif
