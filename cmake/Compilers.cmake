@@ -32,7 +32,7 @@ if(CMAKE_CUDA_COMPILER)
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # Machine code for sm_75 and for each later generation that nvcc knows, and PTX for newer ones.
     execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
-    string(REGEX MATCHALL "(75|8[06]|90|1[0-9]0)\n" architectures "${known}")
+    string(REGEX MATCHALL "(75|80|90|1[0-9]0)\n" architectures "${known}")
     list(TRANSFORM architectures STRIP)
     list(SORT architectures COMPARE NATURAL)
     list(POP_BACK architectures newest)

@@ -43,6 +43,7 @@ static ff_code bind(ff_device *device, const ff_device_options *options, ff_devi
     if (found != cudaSuccess || info->n_visible == 0)
         return ff_fail(error, FF_FAILED, "no usable GPU: %s", cudaGetErrorString(found));
     device->ordinal = options->local_rank % info->n_visible;
+    device->threads = FF_MAX(options->threads, 1);
     FF_TRY(check(cudaSetDevice(device->ordinal), "cudaSetDevice", error));
     FF_TRY(check(cudaGetDeviceProperties(&properties, device->ordinal), "cudaGetDeviceProperties",
                  error));

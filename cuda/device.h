@@ -33,7 +33,7 @@ typedef struct {
 } ff_lane;
 
 struct ff_device {
-    int ordinal, n_lanes;
+    int ordinal, n_lanes, threads;
     ff_gpu_limits limits;
     int64_t real_shared_per_block; /* whatever profile is imposed */
     int64_t budget_bytes, bank_bytes;

@@ -1,0 +1,148 @@
+// The FP16 screen: a block keeps a tile of jobs in shared memory, and each of its warps takes one
+// template at a time through screen_test.cuh. It needs sm_80.
+#include "core/util.h"
+#include "cuda/screen_test.cuh"
+
+namespace {
+
+constexpr int SLAB = 1024;    // templates for one block
+constexpr int LEAST_JOBS = 4; // a smaller tile would not repay the loading of its templates
+
+// Past three bands, a template needs more registers than 12 warps leave.
+constexpr int threads_for(int n_bands) {
+    return n_bands <= 3 ? 384 : 256;
+}
+
+template <int B> struct Shared {
+    Tile<B> tile;
+    uint16_t todo[SLAB]; // the templates that any job still needs, from the slab's first
+    unsigned n_todo, n_taken, needy_jobs;
+};
+
+template <int B>
+__device__ void find_work(const ff_pass &pass, Shared<B> &shared, int job, int first, int end) {
+    constexpr int RUN = 16; // loads in flight
+    const float threshold = job >= 0 ? threshold_of(pass, job) : NAN;
+    unsigned needy_jobs = 0;
+    for (int run = first + threadIdx.x / FF_WARP * RUN; run < end;
+         run += blockDim.x / FF_WARP * RUN) {
+        __half uppers[RUN];
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            uppers[i] = upper_of(pass, max(job, 0), min(run + i, end - 1));
+#pragma unroll
+        for (int i = 0; i < RUN; i++) {
+            unsigned needy =
+                __ballot_sync(ALL_LANES, run + i < end && __half2float(uppers[i]) >= threshold);
+            if (needy && lane_index() == 0)
+                shared.todo[atomicAdd(&shared.n_todo, 1)] = run + i - first;
+            needy_jobs |= needy;
+        }
+    }
+    if (lane_index() == 0) atomicOr(&shared.needy_jobs, needy_jobs);
+}
+
+template <int B> __device__ void load_summaries(const ff_pass &pass, Tile<B> &tile, int job) {
+    const int lane = lane_index(), warp = threadIdx.x / FF_WARP, n_warps = blockDim.x / FF_WARP;
+    for (int row = warp; row < 2 * B; row += n_warps)
+        for (int g = 0; g < FF_N_GROUPS / 4; g++)
+            tile.norms[row][g][lane] =
+                ((const float4 *)pass.job_bands[int64_t(job) * B + row % B].norms[row / B])[g];
+    if (warp != n_warps - 1) return;
+    const ff_gpu_curve &curve = pass.curves[pass.jobs[job].curve];
+    tile.y_error[lane] = curve.y_error;
+    for (int b = 0; b < B; b++)
+        tile.weight[b][lane] = curve.weight[b];
+}
+
+// One warp rounds a job's spectra to FP16, in the transform's order.
+template <int B>
+__device__ void load_spectra(const ff_pass &pass, int job, typename Tile<B>::Spectra &spectra) {
+    const int lane = lane_index();
+#pragma unroll
+    for (int row = 0; row < 2 * B; row++)
+#pragma unroll
+        for (int c = 0; c < 2; c++) {
+            float2 z[2][2]; // [parity][j]
+#pragma unroll
+            for (int i = 0; i < 4; i++) {
+                int h =
+                    FF_SCREEN_CHUNK * c + 16 * (2 * (lane % 4) + i % 2) + 2 * (lane / 4) + i / 2;
+                z[i / 2][i % 2] = harmonic_of(job_spectrum(pass, job, row), h, pass.bank.n_phases);
+            }
+            auto pack = [](float a, float b) { return bits_of(__floats2half2_rn(a, b)); };
+            spectra[row][c][lane] = {pack(z[0][0].x, z[0][1].x), pack(z[0][0].y, z[0][1].y),
+                                     pack(z[1][0].x, z[1][1].x), pack(z[1][0].y, z[1][1].y)};
+        }
+}
+
+template <int B>
+__device__ __forceinline__ void screen_tile(const ff_pass &pass, Shared<B> &shared, int first_job,
+                                            int n_jobs, int first_template) {
+    auto *spectra = (typename Tile<B>::Spectra *)(&shared + 1);
+    const int lane = lane_index(), job = lane < n_jobs ? first_job + lane : -1;
+    __syncthreads();
+    if (threadIdx.x == 0) shared.n_todo = shared.n_taken = shared.needy_jobs = 0;
+    __syncthreads();
+    find_work(pass, shared, job, first_template, min(first_template + SLAB, pass.bank.n_templates));
+    __syncthreads();
+    if (!shared.needy_jobs) return;
+    load_summaries(pass, shared.tile, max(job, first_job));
+    for (int j = threadIdx.x / FF_WARP; j < n_jobs; j += blockDim.x / FF_WARP)
+        if (shared.needy_jobs >> j & 1) load_spectra<B>(pass, first_job + j, spectra[j]);
+    const ScreenTransform transform = ((const ScreenTransform *)pass.bank.screen_constants)[lane];
+    __syncthreads();
+    for (;;) {
+        unsigned taken = __shfl_sync(ALL_LANES, lane == 0 ? atomicAdd(&shared.n_taken, 1) : 0, 0);
+        if (taken >= shared.n_todo) return;
+        // Last first: banks tend to end with their sharpest templates, which take longest.
+        int k = first_template + shared.todo[shared.n_todo - 1 - taken];
+        switch (pass.bank.templates[k].screen_mode) {
+        case FF_SCREEN_128_SHIFTS:
+            screen_template<B, 1, 4>(pass, shared.tile, spectra, transform, k, job);
+            break;
+        case FF_SCREEN_256_SHIFTS:
+            screen_template<B, 1, 2>(pass, shared.tile, spectra, transform, k, job);
+            break;
+        case FF_SCREEN_512_SHIFTS:
+            screen_template<B, 1, 1>(pass, shared.tile, spectra, transform, k, job);
+            break;
+        default:
+            screen_template<B, 2, 1>(pass, shared.tile, spectra, transform, k, job);
+        }
+    }
+}
+
+template <int B>
+__global__ void __launch_bounds__(threads_for(B), 1) screen(ff_pass pass, int tile_jobs) {
+#if __CUDA_ARCH__ >= 800
+    extern __shared__ __align__(16) char memory[];
+    const int n_tiles = (pass.n_jobs + tile_jobs - 1) / tile_jobs;
+    const int n_items = n_tiles * ((pass.bank.n_templates + SLAB - 1) / SLAB);
+    for (int item = blockIdx.x; item < n_items; item += gridDim.x) {
+        int first_job = item % n_tiles * tile_jobs;
+        screen_tile(pass, *(Shared<B> *)memory, first_job, min(tile_jobs, pass.n_jobs - first_job),
+                    item / n_tiles * SLAB);
+    }
+#endif
+}
+
+} // namespace
+
+bool ff_stage_screen(ff_lane *lane, const ff_pass *pass) {
+    bool launched = false;
+    if (!pass->bank.screen_fragments || lane->limits->capability < 80) return false;
+    with_bands(pass->bank.n_bands, [&](auto bands) {
+        constexpr int64_t FIXED = sizeof(Shared<bands>),
+                          PER_JOB = sizeof(typename Tile<bands>::Spectra);
+        int64_t tile_jobs =
+            FF_MIN((lane->limits->shared_per_block - FIXED) / PER_JOB, int64_t(FF_WARP));
+        if (tile_jobs < LEAST_JOBS) return;
+        int64_t n_slabs = (pass->bank.n_templates + SLAB - 1) / SLAB;
+        ff_work work = work_of("screen", (pass->n_jobs + tile_jobs - 1) / tile_jobs * n_slabs, 0);
+        work.shared_per_block = FIXED + tile_jobs * PER_JOB;
+        launch(lane, screen<bands>, work, *pass, int(tile_jobs));
+        launched = true;
+    });
+    return launched;
+}
