@@ -4,6 +4,7 @@
 #include <search.h>
 #include <string.h>
 
+#include "core/bank.h"
 #include "core/error.h"
 #include "core/util.h"
 
@@ -131,8 +132,8 @@ static ff_code fill_samples(const ff_collection *collection, ff_bank *bank, ff_e
             return ff_wrap(error, "template '%s', band '%s'",
                            bank->names[first->template_index].text,
                            bank->band_names[first->band].text);
-        int64_t cycle = (int64_t)first->template_index * bank->n_bands + first->band;
-        interpolate(first, end - begin, bank->n_phases, bank->samples + cycle * bank->n_phases);
+        interpolate(first, end - begin, bank->n_phases,
+                    ff_template_cycle(bank, first->template_index, first->band));
     }
     return FF_OK;
 }
@@ -148,20 +149,17 @@ ff_code ff_collection_resample(ff_collection *collection, int n_phases, ff_bank 
     return code;
 }
 
-static double *cycle_of(ff_bank *bank, int k, int band) {
-    return bank->samples + ((int64_t)k * bank->n_bands + band) * bank->n_phases;
-}
-
 void ff_share_period_bins(ff_bank *bank) {
     for (int k = 0; k < bank->n_templates; k++) {
         double middle = (bank->period_min[k] + bank->period_max[k]) / 2;
         for (int b = 0; b < bank->n_bands; b++) {
-            double *cycle = cycle_of(bank, k, b);
+            double *cycle = ff_template_cycle(bank, k, b);
             for (int lender = 0; lender < bank->n_templates && isnan(cycle[0]); lender++)
                 if (lender != k && bank->period_min[lender] <= middle &&
                     middle <= bank->period_max[lender] &&
                     strcmp(bank->classes[lender].text, bank->classes[k].text) == 0)
-                    memcpy(cycle, cycle_of(bank, lender, b), bank->n_phases * sizeof *cycle);
+                    memcpy(cycle, ff_template_cycle(bank, lender, b),
+                           bank->n_phases * sizeof *cycle);
         }
     }
 }

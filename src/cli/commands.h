@@ -12,6 +12,7 @@ ff_command ff_command_bank_builtin;
 ff_command ff_command_bank_import;
 ff_command ff_command_bank_build;
 ff_command ff_command_fit, ff_command_plan;
+ff_command ff_command_bank_show;
 ff_command ff_command_version;
 
 #endif

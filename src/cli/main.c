@@ -23,6 +23,7 @@ static const command commands[] = {
     {"bank builtin", ff_command_bank_builtin, "write the built-in bank of templates"},
     {"bank import", ff_command_bank_import, "make a bank from tables or Fourier coefficients"},
     {"bank build", ff_command_bank_build, "learn a bank from labelled curves"},
+    {"bank show", ff_command_bank_show, "list and draw the templates of a bank"},
     {"version", ff_command_version, "print the version"},
 };
 

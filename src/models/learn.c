@@ -37,13 +37,15 @@ static ff_code assign_stars(learner *learn, const ff_bank *bank, ff_error *error
     return FF_OK;
 }
 
-/* Copies the templates of `source` that have most members, most first; none if no star fitted. */
+/* Copies the templates of `source` that have most members, most first; none if no star fitted.
+ * In a large class, a template that only one or two stars prefer would learn their noise. */
 static ff_code take_popular(learner *learn, const ff_bank *source, int max_templates, ff_bank *bank,
                             ff_error *error) {
-    int n_taken = 0;
+    int n_taken = 0, min_members = FF_MIN(3, 1 + learn->n_used / 20);
     for (int k = 0; k < source->n_templates; k++)
-        n_taken += learn->n_members[k] > 0 && n_taken < max_templates;
-    if (n_taken == 0) return FF_OK;
+        n_taken += learn->n_members[k] >= min_members;
+    n_taken = FF_MIN(FF_MAX(n_taken, 1), max_templates);
+    if (learn->n_used == 0) return FF_OK;
     FF_TRY(ff_bank_alloc(bank, n_taken, source->n_bands, source->n_phases, error));
     for (int to = 0; to < n_taken; to++) {
         int best = 0;

@@ -7,6 +7,10 @@
 /* The seed counts as much as one point with this error, in units of the template's range. */
 #define SEED_ERROR 0.1
 
+/* Finer smoothing must gain this much chi2 for each of its widths in a cycle: neighbouring points
+ * share systematic errors, which cross-validation alone would take for shape. */
+#define DETAIL_COST 0.5
+
 /* The least-squares factor from the seed to the stack, drawn towards 1. */
 static double seed_scale(const ff_stack_bin *stack, const double *seed, int n_phases) {
     double num = 1 / (SEED_ERROR * SEED_ERROR), den = num;
@@ -50,7 +54,7 @@ void ff_stack_smooth(const ff_stack_bin *stack, const double *seed, int n_phases
     for (int width_bins = n_phases / 8; width_bins >= 2; width_bins /= 2) {
         double means[FF_MAX_PHASES];
         double misfit = smooth(residuals, n_phases, width_bins, means);
-        if (misfit >= least_misfit) continue;
+        if (misfit >= least_misfit - DETAIL_COST * n_phases / width_bins) continue;
         least_misfit = misfit;
         for (int p = 0; p < n_phases; p++)
             cycle[p] = scale * seed[p] + means[p];

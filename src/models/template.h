@@ -3,11 +3,7 @@
 #ifndef FF_MODELS_TEMPLATE_H
 #define FF_MODELS_TEMPLATE_H
 
-#include "foldfit.h"
-
-static inline double *ff_template_cycle(const ff_bank *bank, int template_index, int band) {
-    return bank->samples + ((int64_t)template_index * bank->n_bands + band) * bank->n_phases;
-}
+#include "core/bank.h"
 
 /* With its labels and band names, within a bank or to one of the same bands and phases. */
 void ff_template_copy(ff_bank *target, int to, const ff_bank *source, int from);

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/bank.h"
 #include "core/util.h"
 #include "models/filters.h"
 #include "support/check.h"
@@ -12,10 +13,6 @@ static ff_bank builtin(const ff_name *bands, int n_bands) {
     return bank;
 }
 
-static const double *cycle_of(const ff_bank *bank, int k, int band) {
-    return bank->samples + ((int64_t)k * bank->n_bands + band) * bank->n_phases;
-}
-
 /* The first faintest sample for sign 1, the first brightest for -1. */
 static int extreme(const double *cycle, int n_phases, double sign) {
     int best = 0;
@@ -25,7 +22,7 @@ static int extreme(const double *cycle, int n_phases, double sign) {
 }
 
 static double amplitude(const ff_bank *bank, int k, int band) {
-    const double *cycle = cycle_of(bank, k, band);
+    const double *cycle = ff_template_cycle(bank, k, band);
     return cycle[extreme(cycle, bank->n_phases, 1)] - cycle[extreme(cycle, bank->n_phases, -1)];
 }
 
@@ -64,7 +61,7 @@ static void phase_zero_and_amplitude_follow_the_convention(void **state) {
     for (int b = 0; b < FF_COUNT(bands); b++) {
         ff_bank bank = builtin(&bands[b], 1);
         for (int k = 0; k < bank.n_templates; k++) {
-            const double *cycle = cycle_of(&bank, k, 0);
+            const double *cycle = ff_template_cycle(&bank, k, 0);
             double sign = bank.classes[k].text[0] == 'E' ? 1 : -1;
             /* A spot moves a minimum slightly. */
             double slack = sign > 0 ? 0.001 : 0;

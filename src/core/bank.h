@@ -1,0 +1,12 @@
+/* Access to a bank's samples. */
+#ifndef FF_CORE_BANK_H
+#define FF_CORE_BANK_H
+
+#include "foldfit.h"
+
+/* One band of one template. */
+static inline double *ff_template_cycle(const ff_bank *bank, int template_index, int band) {
+    return bank->samples + ((int64_t)template_index * bank->n_bands + band) * bank->n_phases;
+}
+
+#endif

@@ -1,0 +1,122 @@
+"""simulate: the curves are what /truth says, and each option does its one thing."""
+
+import h5py
+import numpy as np
+import pytest
+from conftest import foldfit
+
+BINARIES = (b"EA", b"EB", b"EW")
+
+
+@pytest.fixture
+def simulate(tmp_path):
+    def run(*options, name="survey.h5"):
+        foldfit("simulate", "-o", tmp_path / name, "--overwrite", *options)
+        with h5py.File(tmp_path / name) as survey:
+            paths = []
+            survey.visit(paths.append)
+            return {p: survey[p][:] for p in paths if isinstance(survey[p], h5py.Dataset)}
+
+    return run
+
+
+def test_a_curve_depends_on_the_seed_and_its_index_alone(simulate):
+    few, more = simulate("--curves", 5, "--seed", 7), simulate("--curves", 9, "--seed", 7)
+    for name, values in few.items():
+        np.testing.assert_array_equal(values, more[name][: len(values)], name)
+    assert few["truth/period"][0] != simulate("--curves", 1, "--seed", 8)["truth/period"][0]
+    assert list(simulate("--curves", 0)["offset"]) == [0]
+
+
+def test_truth_describes_the_curves(simulate):
+    survey = simulate(
+        *("--curves", 60, "--points", 4000, "--bands", "V"),
+        *("--noise-fraction", 0, "--noise-scale", 0),
+    )
+    assert len(set(survey["truth/class"])) == 9
+    np.testing.assert_array_equal(survey["meta/true_period"], survey["truth/period"])
+    for i, kind in enumerate(survey["truth/class"]):
+        time, mag = (survey[name].reshape(60, -1)[i] for name in ("time", "mag"))
+        phase = ((time - survey["truth/epoch"][i]) / survey["truth/period"][i] + 0.5) % 1 - 0.5
+        amplitude = survey["truth/amplitude"][i]
+        assert np.ptp(mag) == pytest.approx(amplitude, rel=0.03)
+        assert np.median(np.abs(np.diff(mag[np.argsort(phase)]))) < 0.002 * amplitude
+        extreme = mag.max() if kind in BINARIES else mag.min()
+        assert mag[np.abs(phase).argmin()] == pytest.approx(extreme, abs=0.03 * amplitude)
+
+
+@pytest.mark.parametrize("kind", ["mag", "flux"])
+def test_noise_has_the_size_asked_for(simulate, kind):
+    options = ("--curves", 20, "--points", 500, "--noise-fraction", 1)
+    options += ("--flux",) * (kind == "flux")
+    level = simulate(*options, "--noise-scale", 0)[kind]
+    loud, wild = simulate(*options, "--noise-scale", 3), simulate(*options, "--outliers", 0.1)
+    assert set(loud["truth/class"]) == {b"none"}
+    assert np.isnan(loud["truth/period"]).all()
+    assert np.std((loud[kind] - level) / loud[f"{kind}_err"]) == pytest.approx(3, rel=0.03)
+    assert np.mean(np.abs(wild[kind] - level) > 5 * wild[f"{kind}_err"]) == pytest.approx(0.1, 0.1)
+
+
+def test_fluxes_are_the_magnitudes_in_microjanskys(simulate):
+    options = ("--curves", 10, "--noise-scale", 0)
+    flux, mag = simulate(*options, "--flux")["flux"], simulate(*options)["mag"]
+    np.testing.assert_allclose(23.9 - 2.5 * np.log10(flux), mag, atol=1e-5)
+
+
+def test_cadence_has_nights_seasons_and_weather(simulate):
+    time = simulate("--curves", 30, "--points", 2000, "--span", 1100)["time"].reshape(30, -1)
+    assert (np.diff(time) >= 0).all()
+    assert 1000 < np.ptp(time) < 1100
+    assert np.ptp(time % 1) < 0.5
+    assert (np.diff(time).max(axis=1) > 100).all()
+    assert len(np.unique(time.astype(int))) == pytest.approx(0.7 * 1100, rel=0.1)
+
+
+def test_classes_noise_and_trial_periods(simulate):
+    options = ("--classes", "rrab,EW", "--noise-fraction", 0.25, "--trial-periods", 7)
+    survey = simulate("--curves", 40, "--points", 3, *options)
+    is_noise = survey["truth/class"] == b"none"
+    assert list(np.flatnonzero(is_noise)) == list(range(3, 40, 4))
+    assert set(survey["truth/class"][~is_noise]) == {b"RRab", b"EW"}
+    is_true = survey["period"].reshape(40, 7) == survey["truth/period"][:, None]
+    np.testing.assert_array_equal(is_true.any(axis=1), ~is_noise)
+    assert is_true.any(axis=0).sum() > 3
+
+
+def test_injection_keeps_the_hosts_times_and_errors(simulate, tmp_path):
+    host = simulate("--curves", 70, "--points", 30, "--bands", "zg,zr", name="host.h5")
+    inject = ("--inject", tmp_path / "host.h5", "--curves", 140, "--seed", 3)
+    signal = simulate(*inject, "--noise-scale", 0)
+    for name in ("time", "mag_err", "band"):
+        np.testing.assert_array_equal(signal[name], np.tile(host[name], 2))
+    assert list(signal["band_names"]) == [b"zg", b"zr"]
+    level = simulate(*inject, "--noise-scale", 0, "--noise-fraction", 1)["mag"]
+    added = simulate(*inject, "--keep-values")["mag"] - np.tile(host["mag"], 2)
+    assert np.ptp(added) > 1
+    np.testing.assert_allclose(added, signal["mag"] - level, atol=1e-5)
+    foldfit("simulate", *inject, "-o", tmp_path / "host.h5", "--overwrite", expect=2)
+
+
+def test_injection_passes_over_bad_points_and_empty_curves(simulate, tmp_path):
+    with h5py.File(tmp_path / "host.h5", "w") as host:
+        host["id"], host["offset"], host["band_names"] = [1, 2], [0, 0, 4], ["V"]
+        host["time"], host["mag"], host["band"] = [1, 2, np.nan, 4], [9, np.nan, 9, 9], [0] * 4
+    inject = ("--inject", tmp_path / "host.h5", "--curves", 2, "--noise-fraction", 0)
+    assert "no errors" in foldfit("simulate", *inject, "-o", tmp_path / "out.h5", expect=2).stderr
+    assert list(np.isfinite(simulate(*inject, "--keep-values")["mag"])) == [1, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--classes", "Mira"), "'Mira' is none of RRab"),
+        (("--mag-min", 19, "--mag-max", 15), "19 is above"),
+        (("--keep-values",), "needs --inject"),
+        (("--inject", "host.h5", "--points", 9), "leave out --bands, --points"),
+        (("--noise-fraction", 2), "noise-fraction"),
+    ],
+)
+def test_bad_options_are_named(tmp_path, options, cause):
+    result = foldfit("simulate", "-o", tmp_path / "survey.h5", "--curves", 1, *options, expect=2)
+    assert cause in result.stderr
+    assert not list(tmp_path.iterdir())
