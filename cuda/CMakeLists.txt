@@ -18,3 +18,5 @@ if(FOLDFIT_WERROR)
   list(APPEND cuda_flags -Werror=all-warnings)
 endif()
 target_compile_options(ff_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+# The scans must round as the CPU's do.
+set_source_files_properties(search_scan.cu PROPERTIES COMPILE_OPTIONS --fmad=false)

@@ -1,6 +1,6 @@
 /* The arithmetic of a scan, for C and CUDA. It must be compiled without fused multiply-adds.
  *
- * ff_lanes is one float on a GPU and the widest vector on a CPU. Lanes never mix, so their number
+ * ff_floats is one float on a GPU and the widest vector on a CPU. Lanes never mix, so their number
  * changes no result. */
 #ifndef FF_CORE_SCAN_MATH_H
 #define FF_CORE_SCAN_MATH_H
@@ -10,11 +10,18 @@
 #include "core/sampled.h"
 #include "core/scan.h"
 
+#if defined(__CUDA_ARCH__)
+#define FF_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define FF_UNROLL
+#else
+#define FF_UNROLL _Pragma("GCC unroll 32")
+#endif
+
 #ifdef __CUDACC__
 #define FF_SCAN_LANES 1
-#define FF_UNROLL _Pragma("unroll")
-typedef float ff_lanes;
-FF_SHARED ff_lanes ff_lanes_max(ff_lanes a, ff_lanes b) {
+typedef float ff_floats;
+FF_SHARED ff_floats ff_floats_max(ff_floats a, ff_floats b) {
     return fmaxf(a, b);
 }
 #else
@@ -25,12 +32,11 @@ FF_SHARED ff_lanes ff_lanes_max(ff_lanes a, ff_lanes b) {
 #else
 #define FF_SCAN_LANES 4
 #endif
-#define FF_UNROLL _Pragma("GCC unroll 32")
-typedef float ff_lanes __attribute__((vector_size(4 * FF_SCAN_LANES), aligned(4), may_alias));
-FF_SHARED ff_lanes ff_lanes_max(ff_lanes a, ff_lanes b) {
+typedef float ff_floats __attribute__((vector_size(4 * FF_SCAN_LANES), aligned(4), may_alias));
+FF_SHARED ff_floats ff_floats_max(ff_floats a, ff_floats b) {
     __auto_type greater = a > b;
     typedef __typeof__(greater) mask;
-    return (ff_lanes)(((mask)a & greater) | ((mask)b & ~greater));
+    return (ff_floats)(((mask)a & greater) | ((mask)b & ~greater));
 }
 #endif
 
@@ -39,11 +45,13 @@ FF_SHARED ff_lanes ff_lanes_max(ff_lanes a, ff_lanes b) {
 #define FF_SCAN_RIDGE 0.005F
 /* The same for a shape, whose den is 1 at even coverage. */
 #define FF_SHAPE_MIN_DEN 0.05F
+/* Added to the den of a box, w (1 - w), so that rounding never takes it to 0. */
+#define FF_BOX_MIN_DEN 1e-4F
 
 enum { FF_SCAN_HARMONICS = 3, FF_HARMONIC_BINS = 16 };
 
-FF_SHARED ff_lanes ff_lanes_of(float value) {
-    ff_lanes zero = {0};
+FF_SHARED ff_floats ff_floats_of(float value) {
+    ff_floats zero = {0};
     return zero + value;
 }
 
@@ -81,30 +89,30 @@ FF_SHARED float ff_scan_value(int32_t sum) {
 }
 
 /* The score of a dip over bins that hold these sums. `least` shrinks boxes of a point or two. */
-FF_SHARED ff_lanes ff_box_score(ff_lanes w, ff_lanes wy, float least) {
-    ff_lanes depth = ff_lanes_max(wy, ff_lanes_of(0));
+FF_SHARED ff_floats ff_box_score(ff_floats w, ff_floats wy, float least) {
+    ff_floats depth = ff_floats_max(wy, ff_floats_of(0));
     return depth * depth / (w * (1 - w) + least);
 }
 
 /* The best box of `n_bins` two or three bins wide, at any start. */
-FF_SHARED ff_lanes ff_best_box(const ff_lanes *w, const ff_lanes *wy, int n_bins, int stride,
-                               float least) {
-    ff_lanes best = ff_lanes_of(0);
-    ff_lanes last_w = w[(n_bins - 1) * stride], pair_w = w[(n_bins - 2) * stride] + last_w;
-    ff_lanes last_wy = wy[(n_bins - 1) * stride], pair_wy = wy[(n_bins - 2) * stride] + last_wy;
+FF_SHARED ff_floats ff_best_box(const ff_floats *w, const ff_floats *wy, int n_bins, int stride,
+                                float least) {
+    ff_floats best = ff_floats_of(0);
+    ff_floats last_w = w[(n_bins - 1) * stride], pair_w = w[(n_bins - 2) * stride] + last_w;
+    ff_floats last_wy = wy[(n_bins - 1) * stride], pair_wy = wy[(n_bins - 2) * stride] + last_wy;
     for (int bin = 0; bin < n_bins; bin++) {
-        ff_lanes next_w = w[bin * stride], next_wy = wy[bin * stride];
-        ff_lanes triple = ff_box_score(pair_w + next_w, pair_wy + next_wy, least);
+        ff_floats next_w = w[bin * stride], next_wy = wy[bin * stride];
+        ff_floats triple = ff_box_score(pair_w + next_w, pair_wy + next_wy, least);
         pair_w = last_w + next_w;
         pair_wy = last_wy + next_wy;
         last_w = next_w;
         last_wy = next_wy;
-        best = ff_lanes_max(best, ff_lanes_max(triple, ff_box_score(pair_w, pair_wy, least)));
+        best = ff_floats_max(best, ff_floats_max(triple, ff_box_score(pair_w, pair_wy, least)));
     }
     return best;
 }
 
-FF_SHARED void ff_halve_bins(ff_lanes *sums, int n_bins, int stride) {
+FF_SHARED void ff_halve_bins(ff_floats *sums, int n_bins, int stride) {
     for (int bin = 0; bin < n_bins / 2; bin++)
         sums[bin * stride] = sums[2 * bin * stride] + sums[(2 * bin + 1) * stride];
 }
@@ -118,16 +126,16 @@ FF_SHARED float ff_bin_cosine(int k) {
 }
 
 /* The sums over FF_HARMONIC_BINS bins of x cos(h phase) and x sin(h phase), for h = 1 to n. */
-FF_SHARED void ff_bin_moments(const ff_lanes *x, int stride, int n, ff_lanes *cosine,
-                              ff_lanes *sine) {
+FF_SHARED void ff_bin_moments(const ff_floats *x, int stride, int n, ff_floats *cosine,
+                              ff_floats *sine) {
     enum { HALF = FF_HARMONIC_BINS / 2, QUARTER = FF_HARMONIC_BINS / 4 };
     FF_UNROLL
     for (int h = 1; h <= n; h++) {
-        cosine[h] = sine[h] = ff_lanes_of(0);
+        cosine[h] = sine[h] = ff_floats_of(0);
         FF_UNROLL
         for (int bin = 0; bin < HALF; bin++) {
-            ff_lanes near = x[bin * stride], far = x[(bin + HALF) * stride];
-            ff_lanes pair = h % 2 ? near - far : near + far;
+            ff_floats near = x[bin * stride], far = x[(bin + HALF) * stride];
+            ff_floats pair = h % 2 ? near - far : near + far;
             cosine[h] += pair * ff_bin_cosine(h * bin);
             sine[h] += pair * ff_bin_cosine(h * bin - QUARTER);
         }
@@ -136,12 +144,12 @@ FF_SHARED void ff_bin_moments(const ff_lanes *x, int stride, int n, ff_lanes *co
 
 /* Least squares of a constant and harmonics. Eliminating the normal equations in the order cos 1,
  * sin 1, cos 2, ... adds each term's share of chi2 in turn, so one pass gives both statistics. */
-FF_SHARED void ff_fit_harmonics(const ff_lanes *w, const ff_lanes *wy, int stride,
-                                ff_lanes score[FF_N_STATISTICS]) {
+FF_SHARED void ff_fit_harmonics(const ff_floats *w, const ff_floats *wy, int stride,
+                                ff_floats score[FF_N_STATISTICS]) {
     enum { H = FF_SCAN_HARMONICS, N = 2 * H };
-    ff_lanes c[N + 1], s[N + 1], y_cos[H + 1], y_sin[H + 1], gram[N][N], rhs[N];
-    c[0] = ff_lanes_of(1);
-    s[0] = ff_lanes_of(0);
+    ff_floats c[N + 1], s[N + 1], y_cos[H + 1], y_sin[H + 1], gram[N][N], rhs[N];
+    c[0] = ff_floats_of(1);
+    s[0] = ff_floats_of(0);
     ff_bin_moments(w, stride, N, c, s);
     ff_bin_moments(wy, stride, H, y_cos, y_sin);
     FF_UNROLL
@@ -156,15 +164,15 @@ FF_SHARED void ff_fit_harmonics(const ff_lanes *w, const ff_lanes *wy, int strid
             gram[2 * j - 1][2 * k - 1] = 0.5F * (c[j - k] - c[j + k]) - s[j] * s[k];
         }
     }
-    ff_lanes explained = ff_lanes_of(0);
+    ff_floats explained = ff_floats_of(0);
     FF_UNROLL
     for (int k = 0; k < N; k++) {
-        ff_lanes inverse = 1 / (gram[k][k] + FF_SCAN_RIDGE);
+        ff_floats inverse = 1 / (gram[k][k] + FF_SCAN_RIDGE);
         explained += rhs[k] * rhs[k] * inverse;
         if (k == 1) score[FF_STATISTIC_SINUSOID] = explained;
         FF_UNROLL
         for (int j = k + 1; j < N; j++) {
-            ff_lanes factor = gram[j][k] * inverse;
+            ff_floats factor = gram[j][k] * inverse;
             rhs[j] -= factor * rhs[k];
             FF_UNROLL
             for (int i = k + 1; i <= j; i++)
@@ -176,14 +184,14 @@ FF_SHARED void ff_fit_harmonics(const ff_lanes *w, const ff_lanes *wy, int strid
 
 /* The statistics of a fold, which is used up: its bins are halved again and again, which gives
  * boxes of 2, 3, 4, 6, 8, 12... bins, up to 3/16 of the cycle. */
-FF_SHARED void ff_score_fold(ff_lanes *w, ff_lanes *wy, int n_bins, int stride, int n_points,
-                             ff_lanes score[FF_N_STATISTICS]) {
-    float least = 1 / (float)n_points + 1e-4F; /* the constant outweighs any rounding of 1 - w */
-    ff_lanes box = ff_best_box(w, wy, n_bins, stride, least);
+FF_SHARED void ff_score_fold(ff_floats *w, ff_floats *wy, int n_bins, int stride, int n_points,
+                             ff_floats score[FF_N_STATISTICS]) {
+    float least = 1 / (float)n_points + FF_BOX_MIN_DEN;
+    ff_floats box = ff_best_box(w, wy, n_bins, stride, least);
     for (; n_bins > FF_HARMONIC_BINS; n_bins /= 2) {
         ff_halve_bins(w, n_bins, stride);
         ff_halve_bins(wy, n_bins, stride);
-        box = ff_lanes_max(box, ff_best_box(w, wy, n_bins / 2, stride, least));
+        box = ff_floats_max(box, ff_best_box(w, wy, n_bins / 2, stride, least));
     }
     score[FF_STATISTIC_BOX] = box;
     ff_fit_harmonics(w, wy, stride, score);
@@ -200,23 +208,23 @@ FF_SHARED int ff_shape_row(int phase) {
 enum { FF_SHAPE_VECTORS = FF_SHAPE_SHIFTS / FF_SCAN_LANES };
 
 /* num^2 / den as in the sampled fit; each lane has the best of its share of the shifts. */
-FF_SHARED ff_lanes ff_score_shape(const ff_scan_point *points, int n_points, uint64_t frequency,
-                                  const float *shape) {
-    ff_lanes num[FF_SHAPE_VECTORS], den[FF_SHAPE_VECTORS], band_sum[FF_SHAPE_VECTORS];
+FF_SHARED ff_floats ff_score_shape(const ff_scan_point *points, int n_points, uint64_t frequency,
+                                   const float *shape) {
+    ff_floats num[FF_SHAPE_VECTORS], den[FF_SHAPE_VECTORS], band_sum[FF_SHAPE_VECTORS];
     FF_UNROLL
     for (int v = 0; v < FF_SHAPE_VECTORS; v++)
-        num[v] = den[v] = band_sum[v] = ff_lanes_of(0);
+        num[v] = den[v] = band_sum[v] = ff_floats_of(0);
     float band_weight = 0;
     for (int i = 0; i < n_points; i++) {
         ff_scan_point point = points[i];
         int phase = (int)(point.tick * frequency >> ff_bin_shift(FF_SHAPE_PHASES));
-        const ff_lanes *row =
-            (const ff_lanes *)(shape + point.band * FF_SHAPE_SIZE + ff_shape_row(phase));
+        const ff_floats *row =
+            (const ff_floats *)(shape + point.band * FF_SHAPE_SIZE + ff_shape_row(phase));
         float w = (float)point.w, wy = (float)point.wy;
         band_weight += w;
         FF_UNROLL
         for (int v = 0; v < FF_SHAPE_VECTORS; v++) {
-            ff_lanes weighted = w * row[v];
+            ff_floats weighted = w * row[v];
             num[v] += wy * row[v];
             den[v] += weighted * row[v];
             band_sum[v] += weighted;
@@ -227,23 +235,23 @@ FF_SHARED ff_lanes ff_score_shape(const ff_scan_point *points, int n_points, uin
         FF_UNROLL
         for (int v = 0; v < FF_SHAPE_VECTORS; v++) {
             den[v] -= band_sum[v] * band_sum[v] * inverse;
-            band_sum[v] = ff_lanes_of(0);
+            band_sum[v] = ff_floats_of(0);
         }
     }
-    ff_lanes best = ff_lanes_of(0), min_den = ff_lanes_of(FF_SHAPE_MIN_DEN * FF_SCAN_UNIT);
+    ff_floats best = ff_floats_of(0), min_den = ff_floats_of(FF_SHAPE_MIN_DEN * FF_SCAN_UNIT);
     FF_UNROLL
     for (int v = 0; v < FF_SHAPE_VECTORS; v++) {
-        ff_lanes positive = ff_lanes_max(num[v], ff_lanes_of(0));
-        best = ff_lanes_max(best, positive * positive / ff_lanes_max(den[v], min_den));
+        ff_floats positive = ff_floats_max(num[v], ff_floats_of(0));
+        best = ff_floats_max(best, positive * positive / ff_floats_max(den[v], min_den));
     }
     return best * (1.0F / FF_SCAN_UNIT);
 }
 
-FF_SHARED ff_lanes ff_score_shapes(const ff_scan_request *request, const ff_sweep *sweep,
-                                   uint64_t frequency) {
-    ff_lanes best = ff_lanes_of(0);
+FF_SHARED ff_floats ff_score_shapes(const ff_scan_request *request, const ff_sweep *sweep,
+                                    uint64_t frequency) {
+    ff_floats best = ff_floats_of(0);
     for (int k = sweep->shape_begin; k < sweep->shape_begin + sweep->n_shapes; k++)
-        best = ff_lanes_max(
+        best = ff_floats_max(
             best, ff_score_shape(request->points + sweep->point_begin, sweep->n_points, frequency,
                                  request->shapes + k * request->n_bands * FF_SHAPE_SIZE));
     return best;

@@ -5,7 +5,6 @@
 #include "core/error.h"
 #include "core/util.h"
 #include "cpu/device.h"
-#include "cpu/scan.h"
 
 /* The named kernels, or the widest for "", if this processor can run them. */
 static const ff_cpu_kernels *choose_kernels(const char *name) {
@@ -146,7 +145,7 @@ static ff_code cpu_scan(ff_device *device, const ff_scan_request *request, ff_sc
     (void)error;
 #pragma omp parallel for schedule(dynamic, 64) num_threads(device->threads)
     for (int64_t cell = 0; cell < request->n_cells; cell++)
-        cells[cell] = ff_cpu_scan_cell(request, cell);
+        cells[cell] = device->kernels->scan_cell(request, cell);
     return FF_OK;
 }
 

@@ -40,6 +40,8 @@ typedef struct {
     /* Fills upper[stage][job][template] for each stage whose array is not NULL. */
     void (*audit)(const ff_cpu_tables *tables, void *memory, ff_fold *fold,
                   const ff_cpu_group *group, double margin_scale, float *upper[FF_N_CPU_AUDITS]);
+
+    ff_scan_cell (*scan_cell)(const ff_scan_request *request, int64_t cell);
 } ff_cpu_kernels;
 
 /* The first two exist on x86-64. */

@@ -1,5 +1,6 @@
 /* One build of the kernels. FF_KERNELS names it. */
 #include "cpu/lanes/cascade.h"
+#include "cpu/lanes/scan.h"
 
 /* The least limit at which a lane would be ruled out. */
 static double score_bound(real num, real den) {
@@ -58,4 +59,5 @@ const ff_cpu_kernels FF_KERNELS = {.name = FF_KERNELS_NAME,
                                    .table_bytes = table_bytes,
                                    .memory_bytes = memory_bytes,
                                    .fit = fit_group,
-                                   .audit = audit_group};
+                                   .audit = audit_group,
+                                   .scan_cell = FF_SCAN_FUNCTION};

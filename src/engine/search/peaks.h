@@ -2,8 +2,7 @@
 #ifndef FF_ENGINE_SEARCH_PEAKS_H
 #define FF_ENGINE_SEARCH_PEAKS_H
 
-#include "core/scan.h"
-#include "engine/search/search.h"
+#include "engine/search/zones.h"
 
 enum {
     FF_FOLD_PEAKS = 12,  /* of each statistic; each is also tried at half and twice its period */

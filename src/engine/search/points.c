@@ -8,13 +8,14 @@
  * that small errors, true or not, give no point much more weight than the rest. */
 static const double MODEL_VARIANCE = 0.05;
 
-/* No point adds more to chi2 than CAP_FACTOR times the CAP_RANK-th worst does. So up to three
- * outliers cannot lead, while an eclipse of four points keeps its weight. */
-enum { CAP_RANK = 4 };
+/* No point's weight, or share of chi2, passes CAP_FACTOR times the CAP_RANK-th greatest. So up to
+ * three wild errors or values cannot lead, while an eclipse of four points keeps its weight.
+ * Outliers also pull the mean from which they are measured, so chi2 is capped in rounds. */
+enum { CAP_RANK = 4, CAP_ROUNDS = 3 };
 static const double CAP_FACTOR = 2;
 
 typedef struct {
-    double w, y;
+    double w, y; /* 1 / w is the variance of y */
 } weighted_value;
 
 /* Selection sampling: each point is taken with the chance (still wanted) / (still to come). */
@@ -31,9 +32,7 @@ static void take_points(const ff_batch *batch, int64_t index, int n_points, ff_s
             if (n_wanted < n_to_come && ff_random_below(&random, n_to_come) >= n_wanted) continue;
             double tick = ldexp((batch->time[i] - curve->first_time) / curve->span, 32);
             points[n_taken] = (ff_scan_point){.tick = (uint32_t)fmin(tick, UINT32_MAX), .band = b};
-            /* The curve's variance is 1, and a point's is 1 / (w chi2_flat). */
-            double w = 1 / (1 / (batch->w[i] * curve->chi2_flat) + MODEL_VARIANCE);
-            values[n_taken++] = (weighted_value){w, batch->y[i]};
+            values[n_taken++] = (weighted_value){batch->w[i] * curve->chi2_flat, batch->y[i]};
         }
     }
 }
@@ -50,32 +49,46 @@ static void centre_bands(const ff_scan_point *points, weighted_value *values, in
     }
 }
 
+static double weight_of(weighted_value value) {
+    return value.w;
+}
+
 static double chi2_of(weighted_value value) {
     return value.w * value.y * value.y;
 }
 
-static void cap_weights(weighted_value *values, int n_points) {
-    double worst[CAP_RANK] = {0};
+static double total(double (*measure)(weighted_value), const weighted_value *values, int n_points) {
+    double sum = 0;
+    for (int i = 0; i < n_points; i++)
+        sum += measure(values[i]);
+    return sum;
+}
+
+/* Lowers the weights of the points whose measure, which is proportional to w, is too great. */
+static void cap(double (*measure)(weighted_value), weighted_value *values, int n_points) {
+    double greatest[CAP_RANK] = {0};
     for (int i = 0; i < n_points; i++) {
-        double chi2 = chi2_of(values[i]);
-        for (int rank = 0; rank < CAP_RANK && chi2 > worst[CAP_RANK - 1]; rank++) {
-            double displaced = fmin(chi2, worst[rank]);
-            worst[rank] = fmax(chi2, worst[rank]);
-            chi2 = displaced;
+        double next = measure(values[i]);
+        for (int rank = 0; rank < CAP_RANK && next > greatest[CAP_RANK - 1]; rank++) {
+            double displaced = fmin(next, greatest[rank]);
+            greatest[rank] = fmax(next, greatest[rank]);
+            next = displaced;
         }
     }
-    double cap = CAP_FACTOR * worst[CAP_RANK - 1];
-    for (int i = 0; i < n_points && cap > 0; i++)
-        if (chi2_of(values[i]) > cap) values[i].w *= cap / chi2_of(values[i]);
+    double limit = CAP_FACTOR * greatest[CAP_RANK - 1];
+    for (int i = 0; i < n_points && limit > 0; i++)
+        if (measure(values[i]) > limit) values[i].w *= limit / measure(values[i]);
+}
+
+static void add_model_variance(weighted_value *values, int n_points) {
+    double variance = total(chi2_of, values, n_points) / total(weight_of, values, n_points);
+    for (int i = 0; i < n_points; i++)
+        values[i].w = 1 / (1 / values[i].w + MODEL_VARIANCE * variance);
 }
 
 /* By Cauchy's inequality, no sum of wy then exceeds FF_SCAN_UNIT by more than its rounding. */
 static void quantise(ff_scan_point *points, const weighted_value *values, int n_points) {
-    double weight = 0, chi2 = 0;
-    for (int i = 0; i < n_points; i++) {
-        weight += values[i].w;
-        chi2 += chi2_of(values[i]);
-    }
+    double weight = total(weight_of, values, n_points), chi2 = total(chi2_of, values, n_points);
     double w_unit = weight / FF_SCAN_UNIT, wy_unit = sqrt(weight) * sqrt(chi2) / FF_SCAN_UNIT;
     for (int i = 0; i < n_points; i++) {
         points[i].w = w_unit > 0 ? (int32_t)fmax(1, rint(values[i].w / w_unit)) : 1;
@@ -88,9 +101,14 @@ ff_code ff_scan_points(const ff_batch *batch, int64_t curve, int n_points, ff_sc
     weighted_value *values = FF_NEW(weighted_value, n_points);
     if (!values) return ff_no_memory(error);
     take_points(batch, curve, n_points, points, values);
+    cap(weight_of, values, n_points);
     centre_bands(points, values, n_points);
-    cap_weights(values, n_points);
+    add_model_variance(values, n_points);
     centre_bands(points, values, n_points);
+    for (int round = 0; round < CAP_ROUNDS; round++) {
+        cap(chi2_of, values, n_points);
+        centre_bands(points, values, n_points);
+    }
     quantise(points, values, n_points);
     free(values);
     return FF_OK;

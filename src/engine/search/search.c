@@ -44,17 +44,9 @@ void ff_search_destroy(ff_search *search) {
     free(search);
 }
 
-ff_frequency_range ff_search_range(const ff_search *search, double span_days) {
-    return ff_zones_range(&search->zones, span_days);
-}
-
-double ff_search_size(const ff_search *search, double span_days) {
-    return ff_zones_size(&search->zones, span_days);
-}
-
 static bool is_too_long(const ff_search *search, double span_days) {
-    return ff_search_size(search, span_days) > search->max_size ||
-           ff_search_range(search, span_days).high * span_days > MAX_CYCLES;
+    return ff_zones_size(&search->zones, span_days) > search->max_size ||
+           ff_zones_range(&search->zones, span_days).high * span_days > MAX_CYCLES;
 }
 
 static bool is_searched(const ff_search *search, const ff_batch_curve *curve) {
@@ -62,7 +54,7 @@ static bool is_searched(const ff_search *search, const ff_batch_curve *curve) {
 }
 
 static int sample_size(const ff_search *search, const ff_batch_curve *curve) {
-    double affordable = MAX_FOLD_WORK / fmax(1, ff_search_size(search, curve->span));
+    double affordable = MAX_FOLD_WORK / fmax(1, ff_zones_size(&search->zones, curve->span));
     affordable = fmin(fmax(affordable, MIN_SAMPLE), MAX_SAMPLE);
     return (int)fmin((double)(curve->end - curve->begin), affordable);
 }
@@ -74,14 +66,16 @@ typedef struct {
     int sweep_begin[GROUP_CURVES + 1];
     ff_sweep sweeps[GROUP_CURVES * FF_MAX_SWEEPS];
     int64_t n_points, n_cells;
+    bool any_sparse;
 } scan_group;
 
 static void add_curve(const ff_search *search, const ff_batch_curve *curve, scan_group *group) {
     int begin = group->sweep_begin[group->n_curves], end = begin;
     if (is_searched(search, curve)) {
         int n_points = sample_size(search, curve);
-        end += ff_zones_sweeps(&search->zones, curve->span, n_points <= MAX_SPARSE_POINTS,
-                               group->sweeps + begin);
+        bool sparse = n_points <= MAX_SPARSE_POINTS;
+        group->any_sparse |= sparse;
+        end += ff_zones_sweeps(&search->zones, curve->span, sparse, group->sweeps + begin);
         for (ff_sweep *sweep = group->sweeps + begin; sweep < group->sweeps + end; sweep++) {
             sweep->point_begin = group->n_points;
             sweep->n_points = n_points;
@@ -98,6 +92,7 @@ static void next_group(const ff_search *search, const ff_batch *batch, scan_grou
     group->first_curve += group->n_curves;
     group->n_curves = 0;
     group->n_points = group->n_cells = 0;
+    group->any_sparse = false;
     while (group->first_curve + group->n_curves < batch->n_curves &&
            group->n_curves < GROUP_CURVES && group->n_points < GROUP_POINTS &&
            group->n_cells < GROUP_CELLS)
@@ -119,7 +114,7 @@ static ff_code scan(const ff_search *search, const ff_batch *batch, const scan_g
                                .n_cells = group->n_cells,
                                .points = points,
                                .sweeps = group->sweeps,
-                               .n_shapes = search->zones.n_shapes,
+                               .n_shapes = group->any_sparse ? search->zones.n_shapes : 0,
                                .n_bands = search->n_bands,
                                .shapes = search->zones.shapes};
     if (code == FF_OK && request.n_cells > 0)
@@ -138,7 +133,7 @@ static ff_code search_group(const ff_search *search, const ff_batch *batch, cons
         if (n_sweeps == 0) continue;
         double span = batch->curves[group->first_curve + c].span;
         int n_periods = ff_trials_at_peaks(group->sweeps + first_sweep, n_sweeps, cells, span,
-                                           ff_search_range(search, span), *next_period);
+                                           ff_zones_range(&search->zones, span), *next_period);
         trials[group->first_curve + c] = (ff_trials){.end = n_periods, .period = *next_period};
         *next_period += n_periods;
     }

@@ -9,23 +9,11 @@
 
 typedef struct ff_search ff_search;
 
-/* In cycles a day. */
-typedef struct {
-    double low, high;
-} ff_frequency_range;
-
 /* The device and the templates must outlive the search. */
 ff_code ff_search_create(ff_search **search, const ff_backend *backend, ff_device *device,
                          const ff_templates *templates, const ff_settings *settings,
                          ff_error *error);
 void ff_search_destroy(ff_search *search);
-
-/* What is searched in a curve of this span: the settings' periods, within the bank's. It is empty
- * unless low < high. */
-ff_frequency_range ff_search_range(const ff_search *search, double span_days);
-
-/* The frequencies scanned in a curve of this span, as a measure of its cost. */
-double ff_search_size(const ff_search *search, double span_days);
 
 /* Fills trials[curve] with lists that lie in `periods`, longest first. A curve that is not pending
  * gets none, and one whose scan would pass max_periods gets a count that ff_trials_vet refuses.

@@ -3,9 +3,15 @@
 #define FF_ENGINE_SEARCH_ZONES_H
 
 #include "core/scan.h"
-#include "engine/search/search.h"
+#include "core/settings.h"
+#include "core/templates.h"
 
 enum { FF_MAX_ZONES = 64, FF_MAX_SWEEPS = 2 * FF_MAX_ZONES };
+
+/* In cycles a day. It is empty unless low < high. */
+typedef struct {
+    double low, high;
+} ff_frequency_range;
 
 typedef struct {
     ff_frequency_range range;
@@ -26,6 +32,7 @@ ff_code ff_zones_create(ff_zones *zones, const ff_templates *templates, const ff
                         ff_error *error);
 void ff_zones_free(ff_zones *zones);
 
+/* From the lowest to the highest frequency searched in a curve. */
 ff_frequency_range ff_zones_range(const ff_zones *zones, double span_days);
 /* The frequencies of a curve's sweeps, with shapes. */
 double ff_zones_size(const ff_zones *zones, double span_days);

@@ -1,5 +1,5 @@
 /* One cell of a scan. A fold has a frequency in each lane, and a shape a shift. */
-#include "cpu/scan.h"
+#include "cpu/lanes/scan.h"
 
 #include "core/scan_math.h"
 
@@ -8,11 +8,11 @@
 enum { ROW_SIZE = FF_SCAN_MAX_BINS + 8 };
 typedef uint64_t fold_row[ROW_SIZE];
 
-static void fold(const ff_scan_point *points, const ff_sweep *sweep, uint64_t frequency,
-                 fold_row rows[FF_SCAN_LANES]) {
+static inline void fold(const ff_scan_point *points, const ff_sweep *sweep, int n_bins,
+                        uint64_t frequency, fold_row rows[FF_SCAN_LANES]) {
     for (int lane = 0; lane < FF_SCAN_LANES; lane++)
-        memset(rows[lane], 0, sweep->n_bins * sizeof(uint64_t));
-    int shift = ff_bin_shift(sweep->n_bins), n_points = sweep->n_points;
+        memset(rows[lane], 0, n_bins * sizeof(uint64_t));
+    int shift = ff_bin_shift(n_bins), n_points = sweep->n_points;
     uint64_t frequency_step = sweep->frequency_step;
     for (int i = 0; i < n_points; i++) {
         uint64_t phase = points[i].tick * frequency, phase_step = points[i].tick * frequency_step;
@@ -25,7 +25,7 @@ static void fold(const ff_scan_point *points, const ff_sweep *sweep, uint64_t fr
     }
 }
 
-static void unpack(fold_row rows[FF_SCAN_LANES], int n_bins, ff_lanes *w, ff_lanes *wy) {
+static void unpack(fold_row rows[FF_SCAN_LANES], int n_bins, ff_floats *w, ff_floats *wy) {
     for (int bin = 0; bin < n_bins; bin++) {
         uint64_t column[FF_SCAN_LANES];
         for (int lane = 0; lane < FF_SCAN_LANES; lane++)
@@ -48,8 +48,13 @@ static ff_scan_cell scan_folds(const ff_scan_point *points, const ff_sweep *swee
     ff_scan_cell result = {0};
     for (int first = 0; first < FF_SCAN_CELL; first += FF_SCAN_LANES) {
         fold_row rows[FF_SCAN_LANES];
-        _Alignas(64) ff_lanes w[FF_SCAN_MAX_BINS], wy[FF_SCAN_MAX_BINS], score[FF_N_STATISTICS];
-        fold(points, sweep, ff_sweep_frequency(sweep, cell, first), rows);
+        _Alignas(64) ff_floats w[FF_SCAN_MAX_BINS], wy[FF_SCAN_MAX_BINS], score[FF_N_STATISTICS];
+        uint64_t frequency = ff_sweep_frequency(sweep, cell, first);
+        /* Most frequencies have the fewest bins, and a shift by a constant is faster. */
+        if (sweep->n_bins == FF_SCAN_MIN_BINS)
+            fold(points, sweep, FF_SCAN_MIN_BINS, frequency, rows);
+        else
+            fold(points, sweep, sweep->n_bins, frequency, rows);
         unpack(rows, sweep->n_bins, w, wy);
         ff_score_fold(w, wy, sweep->n_bins, 1, sweep->n_points, score);
         for (int statistic = 0; statistic < FF_STATISTIC_SHAPE; statistic++)
@@ -63,14 +68,14 @@ static ff_scan_cell scan_shapes(const ff_scan_request *request, const ff_sweep *
                                 int64_t cell) {
     ff_scan_cell result = {0};
     for (int place = 0; place < FF_SCAN_CELL; place++) {
-        ff_lanes score = ff_score_shapes(request, sweep, ff_sweep_frequency(sweep, cell, place));
+        ff_floats score = ff_score_shapes(request, sweep, ff_sweep_frequency(sweep, cell, place));
         for (int lane = 0; lane < FF_SCAN_LANES; lane++)
             keep_best(&result.key[FF_STATISTIC_SHAPE], score[lane], place);
     }
     return result;
 }
 
-ff_scan_cell ff_cpu_scan_cell(const ff_scan_request *request, int64_t cell) {
+ff_scan_cell FF_SCAN_FUNCTION(const ff_scan_request *request, int64_t cell) {
     const ff_sweep *sweep = ff_sweep_of(request->sweeps, request->n_sweeps, cell);
     if (sweep->n_bins == 0) return scan_shapes(request, sweep, cell);
     return scan_folds(request->points + sweep->point_begin, sweep, cell);
