@@ -1,5 +1,6 @@
 #include "engine/search/zones.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/error.h"
