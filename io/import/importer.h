@@ -32,7 +32,7 @@ typedef struct {
 
     ff_counts readings, skipped_files;    /* of files */
     ff_counts bands, time_systems, drops; /* of points */
-    int64_t n_kept, n_stars, n_empty_stars;
+    int64_t n_kept, n_stars, n_empty_stars, n_comments;
     ff_error first_bad_row;
 } ff_importer;
 

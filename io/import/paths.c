@@ -38,7 +38,8 @@ static ff_code visit(ff_file_list *list, FTS *walk, FTSENT *entry, ff_error *err
         fts_set(walk, entry, FTS_SKIP);
         return FF_OK;
     }
-    bool is_table = fnmatch(table_names, entry->fts_name, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+    bool is_table = fnmatch(table_names, entry->fts_name, FNM_CASEFOLD | FNM_EXTMATCH) == 0 &&
+                    fnmatch("readme*", entry->fts_name, FNM_CASEFOLD) != 0;
     switch (entry->fts_info) {
     case FTS_F:
         list->n_passed_over += !is_table;

@@ -107,6 +107,9 @@ void ff_import_report(const ff_importer *importer, FILE *stream) {
                 plural(importer->n_empty_stars));
     fputc('\n', stream);
     print_counts(stream, "", &importer->drops);
+    if (importer->n_comments > 0)
+        fprintf(stream, "Skipped %lld comment line%s among the rows\n",
+                (long long)importer->n_comments, plural(importer->n_comments));
     if (importer->first_bad_row.code != FF_OK)
         fprintf(stream, "The first row that cannot be read: %s\n", importer->first_bad_row.message);
     if (importer->sorter.spill.n_runs > 0)

@@ -220,6 +220,7 @@ static ff_code skip_row(row_reader *reader, ff_error *error) {
 
 static ff_code count_drops(const row_reader *reader, ff_error *error) {
     ff_counts *drops = &reader->importer->drops;
+    reader->importer->n_comments += reader->table->n_comments;
     for (int reason = 0; reason < FF_COUNT(reader->dropped); reason++) {
         if (reader->dropped[reason] == 0) continue;
         char text[4 * FF_NAME_SIZE];

@@ -9,8 +9,9 @@
 enum { SAMPLE_ROWS = 100 };
 
 typedef struct {
-    ff_cursor place;
+    ff_cursor place, end;
     int n_fields, n_filled, n_numbers, n_words;
+    bool starts_with_number, is_surely_header;
     size_t number_bytes;
 } row_shape;
 
@@ -25,19 +26,22 @@ typedef struct {
     size_t score;
 } sample;
 
-static row_shape measure(const ff_record *record, ff_cursor place) {
-    row_shape shape = {.place = place, .n_fields = record->n_fields, .n_filled = record->n_filled};
+static row_shape measure(const ff_record *record, ff_cursor place, ff_cursor end) {
+    row_shape shape = {place, end, .n_fields = record->n_fields, .n_filled = record->n_filled};
     for (int i = 0; i < record->n_filled; i++) {
         const char *field = record->fields[i];
         double value;
         char mark;
         if (ff_parse_decimal(field, &value, &mark)) {
+            shape.starts_with_number |= i == 0;
             shape.n_numbers++;
             shape.number_bytes += strlen(field);
         } else {
             shape.n_words += !ff_is_missing_word(field);
         }
     }
+    shape.is_surely_header =
+        shape.n_numbers == 0 && ff_heading_count_known(record->fields, record->n_filled) >= 2;
     return shape;
 }
 
@@ -71,20 +75,28 @@ static void take_sample(sample *s, ff_record *record, ff_cursor cursor, char del
             if (ff_cursor_skip_line(&cursor, &ignored) != FF_OK) break;
         } else {
             if (ff_record_read(record, &cursor, delimiter, &ignored) != FF_OK) break;
-            if (record->n_filled > 0) s->rows[s->n_rows++] = measure(record, s->end);
+            if (record->n_filled > 0) s->rows[s->n_rows++] = measure(record, s->end, cursor);
         }
         s->end = cursor;
     }
     score_sample(s);
 }
 
-/* The first row that is surely data, or n_rows. A title may hold a number or two. */
-static int first_sure_row(const sample *s) {
-    int i = 0;
-    while (i < s->n_rows &&
-           !(s->rows[i].n_fields == s->n_fields && 2 * s->rows[i].n_numbers > s->n_numbers))
-        i++;
-    return i;
+/* The next row that has the table's width and most of its numbers, or NULL. */
+static const row_shape *next_full_row(const sample *s, const row_shape *row) {
+    for (; row < s->rows + s->n_rows; row++)
+        if (row->n_fields == s->n_fields && 2 * row->n_numbers > s->n_numbers) return row;
+    return NULL;
+}
+
+/* The first row that is surely data, or NULL. A title such as "RA,73.5,Dec,32.9" is full too, but
+ * it stands above the header and is wordier than the rows. */
+static const row_shape *first_sure_row(const sample *s) {
+    const row_shape *first = next_full_row(s, s->rows), *header = s->rows;
+    while (header < s->rows + s->n_rows && !header->is_surely_header)
+        header++;
+    const row_shape *below = next_full_row(s, header);
+    return first && below && below->n_words < first->n_words ? below : first;
 }
 
 /* How much a record looks like the header; 0 if it cannot be. One that does not fit the rows counts
@@ -123,7 +135,8 @@ static ff_cursor find_header(ff_text_layout *layout, ff_record *record, ff_curso
         bool is_read = ff_record_read(record, &next, layout->delimiter, &ignored) == FF_OK;
         if (prefix == 0) cursor = next;
         if (prefix == 0 && !is_read) break;
-        int64_t merit = is_read ? header_merit(record, measure(record, place), data, prefix) : 0;
+        int64_t merit =
+            is_read ? header_merit(record, measure(record, place, next), data, prefix) : 0;
         if (merit == 0 || merit < best || (merit == best && prefix == 0)) continue;
         best = merit;
         layout->header = place;
@@ -133,20 +146,16 @@ static ff_cursor find_header(ff_text_layout *layout, ff_record *record, ff_curso
     return after;
 }
 
-/* Above the header a title; below it units and rules, or rows with values missing. */
-static void sort_opening_rows(ff_text_layout *layout, const sample *s, const row_shape *data,
-                              const char *after_header) {
+/* Moves `rows` from the header's end past units, rules and, without a header, titles. Rows of data
+ * that merely lack values stay. */
+static void pass_opening_rows(ff_text_layout *layout, const sample *s, const row_shape *data) {
+    bool has_header = layout->header.at != NULL;
     for (const row_shape *row = s->rows; row < data; row++) {
-        if (row->place.at < after_header) {
-            if (row->n_filled == 1 && row->place.at < layout->header.at) layout->title = row->place;
-            continue;
-        }
-        bool is_title = !layout->header.at && row->n_words > data->n_words;
-        if (row->n_numbers > 0 && !is_title) {
-            layout->rows = row->place;
-            return;
-        }
-        if (layout->header.at && !layout->units.at) layout->units = row->place;
+        if (row->place.at < layout->rows.at) continue;
+        bool is_title = !has_header && !row->starts_with_number && row->n_words > data->n_words;
+        if (row->n_numbers > 0 && !is_title) return;
+        if (has_header && !layout->units.at) layout->units = row->place;
+        layout->rows = row->end;
     }
 }
 
@@ -158,14 +167,11 @@ void ff_text_layout_find(ff_text_layout *layout, ff_record *record, ff_cursor st
         take_sample(&other, record, start, *delimiter);
         if (!best.delimiter || other.score > best.score) best = other;
     }
-    int sure = first_sure_row(&best);
-    const row_shape *data = sure < best.n_rows ? &best.rows[sure] : NULL;
-    *layout = (ff_text_layout){.delimiter = best.delimiter, .has_numbers = data != NULL};
+    const row_shape *data = first_sure_row(&best), *top = best.rows;
+    *layout = (ff_text_layout){
+        .delimiter = best.delimiter, .has_numbers = data != NULL, .n_columns = best.n_filled};
     layout->rows = find_header(layout, record, start, data ? data->place.at : best.end.at, data);
-    if (!data || options->rows_are_words) return;
-
-    const char *after_header = layout->rows.at;
-    layout->rows = data->place;
-    if (!layout->header.at) layout->n_columns = best.n_filled;
-    sort_opening_rows(layout, &best, data, after_header);
+    if (layout->header.at && top->n_filled == 1 && top->place.at < layout->header.at)
+        layout->title = top->place;
+    if (data && !options->rows_are_words) pass_opening_rows(layout, &best, data);
 }

@@ -120,8 +120,10 @@ ff_code ff_table_fail(const ff_table *table, ff_error *error, const char *format
 }
 
 ff_code ff_table_refuse_number(ff_table *table, int column, const char *why, ff_error *error) {
-    const char *heading = table->headings[column];
-    return ff_table_fail(table, error, "\"%.40s\" in column %d%s%.60s%s %s",
-                         ff_table_text(table, column), column + 1, *heading ? " (" : "", heading,
-                         *heading ? ")" : "", why);
+    const char *heading = table->headings[column], *text = ff_table_text(table, column);
+    int shown = (int)strnlen(text, 40);
+    while (shown > 0 && (text[shown] & 0xC0) == 0x80) /* never part of a character */
+        shown--;
+    return ff_table_fail(table, error, "\"%.*s\" in column %d%s%.200s%s %s", shown, text,
+                         column + 1, *heading ? " (" : "", heading, *heading ? ")" : "", why);
 }

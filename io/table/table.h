@@ -46,9 +46,10 @@ struct ff_table {
     bool has_numbers; /* false for a file that is empty, only a header, or only words */
     bool is_fits;
     const char *row_word; /* "line" or "row" */
-    char *title;          /* a lone field just above the header, or NULL */
+    char *title;          /* a lone field in the first row, above the header, or NULL */
     int64_t row;          /* the line or row last read, from 1 */
     bool row_refused;     /* the last error of ff_table_next spoils that row only */
+    int64_t n_comments;   /* lines passed over so far, below the header */
     const ff_table_reader *reader;
 };
 

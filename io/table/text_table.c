@@ -1,4 +1,5 @@
 /* Delimited and blank-separated text, read through a window that always holds a whole line. */
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <string.h>
@@ -86,6 +87,7 @@ static ff_code next_row(ff_table *table, bool *more, ff_error *error) {
         if (!*more) return FF_OK;
         if (ff_cursor_comment_prefix(&t->cursor) > 0) {
             FF_TRY(locate(t, ff_cursor_skip_line(&t->cursor, error), error));
+            table->n_comments++;
             continue;
         }
         FF_TRY(locate(t, ff_record_read(&t->record, &t->cursor, t->delimiter, error), error));
@@ -105,7 +107,13 @@ static ff_code field_number(ff_table *table, int column, double *value, ff_error
     if (!ff_parse_decimal(text, value, &mark)) {
         *value = NAN;
         if (ff_is_missing_word(text)) return FF_OK;
-        return ff_table_refuse_number(table, column, "is not a plain number", error);
+        bool is_grouped = isdigit((unsigned char)*text) && strpbrk(text, ".,") &&
+                          !text[strspn(text, "0123456789.,' \xC2\xA0")];
+        return ff_table_refuse_number(
+            table, column,
+            is_grouped ? "is not a plain number: save it without thousands separators"
+                       : "is not a plain number",
+            error);
     }
     if (!mark || mark == t->decimal_mark) return FF_OK;
     if (!t->decimal_mark) {
