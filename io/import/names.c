@@ -17,7 +17,10 @@ static uint32_t hash_of(const char *name) {
 static ff_names_slot *probe(const ff_names *names, const char *name, uint32_t hash) {
     for (size_t i = hash;; i++) {
         ff_names_slot *slot = &names->slots[i & (names->n_slots - 1)];
-        if (!slot->number || (slot->hash == hash && strcmp(names->text + slot->start, name) == 0))
+        if (!slot->number) return slot;
+        bool is_whole = slot->head[sizeof slot->head - 2] == '\0';
+        if (slot->hash == hash &&
+            strcmp(is_whole ? slot->head : ff_names_get(names, slot->number - 1), name) == 0)
             return slot;
     }
 }
@@ -68,12 +71,20 @@ ff_code ff_names_add(ff_names *names, const char *name, uint32_t *index, bool *i
     ff_names_slot *slot = probe(names, name, hash);
     if (is_new) *is_new = !slot->number;
     if (!slot->number) {
-        size_t start = names->text_size;
+
         FF_TRY(store_text(names, name, error));
-        *slot = (ff_names_slot){hash, names->count, start};
+        *slot = (ff_names_slot){.hash = hash, .number = names->count};
+        memcpy(slot->head, name, strnlen(name, sizeof slot->head - 1));
     }
     *index = slot->number - 1;
     return FF_OK;
+}
+
+void ff_names_prefetch(const ff_names *names, const char *name) {
+    if (!names->slots) return;
+    const ff_names_slot *slot = &names->slots[hash_of(name) & (names->n_slots - 1)];
+    __builtin_prefetch(slot);
+    __builtin_prefetch(slot + 1);
 }
 
 size_t ff_names_peak_bytes(const ff_names *names) {

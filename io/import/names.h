@@ -6,7 +6,7 @@
 
 typedef struct {
     uint32_t hash, number; /* number is the index plus 1, or 0 in a free slot */
-    size_t start;          /* in `text` */
+    char head[24];         /* its start, so that finding a short name costs one cache miss */
 } ff_names_slot;
 
 typedef struct {
@@ -23,6 +23,8 @@ int64_t ff_names_find(const ff_names *names, const char *name);
 /* Finds or adds the name; `is_new` may be NULL. */
 ff_code ff_names_add(ff_names *names, const char *name, uint32_t *index, bool *is_new,
                      ff_error *error);
+/* Starts to fetch what finding the name will need. */
+void ff_names_prefetch(const ff_names *names, const char *name);
 /* The most memory that the set may touch before it has grown once more. */
 size_t ff_names_peak_bytes(const ff_names *names);
 void ff_names_free(ff_names *names);

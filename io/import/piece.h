@@ -24,6 +24,15 @@ typedef struct {
     int n_points; /* at most FF_PIECE_POINTS */
 } ff_piece;
 
+/* Stars go by this rank of their id, and then by strverscmp: numbers first, "s2" before "s10". */
+static inline uint64_t ff_id_rank(const char *id) {
+    uint64_t number = 0;
+    int n_digits = 0;
+    for (; n_digits < 19 && id[n_digits] >= '0' && id[n_digits] <= '9'; n_digits++)
+        number = 10 * number + (uint64_t)(id[n_digits] - '0');
+    return id[n_digits] ? UINT64_MAX : number;
+}
+
 typedef ff_code ff_piece_sink(void *context, const ff_piece *piece, ff_error *error);
 
 #endif

@@ -92,6 +92,7 @@ static ff_code read_row(const row_reader *reader, row *r, ff_error *error) {
     const ff_mapping *mapping = reader->mapping;
     ff_table *table = reader->table;
     r->id = mapping->id ? mapping->id : ff_table_text(table, mapping->id_column);
+    ff_names_prefetch(&reader->importer->sorter.ids, r->id);
     r->position = (ff_position){NAN, NAN};
     bool keeps_any = false;
     for (int i = 0; i < mapping->n_channels; i++) {

@@ -8,38 +8,48 @@
 
 enum { MAX_RUN_LENGTH = 1 << 30, PREFETCH_POINTS = 16 };
 
+typedef struct {
+    uint64_t rank;
+    const char *id;
+    uint32_t number;
+} sort_key;
+
 /* A run's order, as indices: the points themselves never move. */
 typedef struct {
-    uint32_t *stars;  /* by id */
+    sort_key *stars;  /* by id */
     uint32_t *ends;   /* [star]: where its points end in `points` */
     uint32_t *points; /* by star */
 } run_order;
 
 static bool is_full(const ff_sorter *sorter) {
     size_t per_point = sizeof(ff_point) + sizeof(uint32_t);
-    size_t per_star = sizeof(ff_position) + 3 * sizeof(uint32_t); /* with qsort's own copy */
+    size_t per_star =
+        sizeof(ff_position) + sizeof(uint32_t) + 2 * sizeof(sort_key); /* with qsort's own copy */
     size_t bytes = sorter->n_points * per_point + sorter->ids.count * per_star +
                    ff_names_peak_bytes(&sorter->ids);
     return bytes > sorter->memory_bytes || sorter->n_points + sorter->ids.count > MAX_RUN_LENGTH;
 }
 
-static int compare_ids(const void *a, const void *b, void *ids) {
-    return strverscmp(ff_names_get(ids, *(const uint32_t *)a),
-                      ff_names_get(ids, *(const uint32_t *)b));
+static int compare_keys(const void *left, const void *right) {
+    const sort_key *a = left, *b = right;
+    if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
+    return strverscmp(a->id, b->id);
 }
 
 /* Only the ids are compared; the points follow by a counting sort. */
 static void order_run(ff_sorter *sorter, const run_order *order) {
     uint32_t n_stars = sorter->ids.count, begin = 0;
-    for (uint32_t star = 0; star < n_stars; star++)
-        order->stars[star] = star;
-    qsort_r(order->stars, n_stars, sizeof *order->stars, compare_ids, &sorter->ids);
+    for (uint32_t star = 0; star < n_stars; star++) {
+        const char *id = ff_names_get(&sorter->ids, star);
+        order->stars[star] = (sort_key){ff_id_rank(id), id, star};
+    }
+    qsort(order->stars, n_stars, sizeof *order->stars, compare_keys);
 
     for (size_t i = 0; i < sorter->n_points; i++)
         order->ends[sorter->points[i].star]++;
     for (uint32_t i = 0; i < n_stars; i++) {
-        uint32_t count = order->ends[order->stars[i]];
-        order->ends[order->stars[i]] = begin;
+        uint32_t count = order->ends[order->stars[i].number];
+        order->ends[order->stars[i].number] = begin;
         begin += count;
     }
     for (size_t i = 0; i < sorter->n_points; i++)
@@ -51,9 +61,9 @@ static ff_code pass_stars(const ff_sorter *sorter, const run_order *order, ff_pi
     ff_point points[FF_PIECE_POINTS];
     size_t at = 0;
     for (uint32_t i = 0; i < sorter->ids.count; i++) {
-        uint32_t star = order->stars[i];
+        uint32_t star = order->stars[i].number;
         do {
-            ff_piece piece = {ff_names_get(&sorter->ids, star), sorter->positions[star], points, 0};
+            ff_piece piece = {order->stars[i].id, sorter->positions[star], points, 0};
             for (; at < order->ends[star] && piece.n_points < FF_PIECE_POINTS; at++) {
                 if (at + PREFETCH_POINTS < sorter->n_points)
                     __builtin_prefetch(&sorter->points[order->points[at + PREFETCH_POINTS]]);
@@ -74,7 +84,7 @@ static void forget_run(ff_sorter *sorter) {
 }
 
 static ff_code pass_run(ff_sorter *sorter, ff_piece_sink *sink, void *context, ff_error *error) {
-    run_order order = {FF_NEW(uint32_t, sorter->ids.count), FF_NEW(uint32_t, sorter->ids.count),
+    run_order order = {FF_NEW(sort_key, sorter->ids.count), FF_NEW(uint32_t, sorter->ids.count),
                        FF_NEW(uint32_t, sorter->n_points)};
     ff_code code = order.stars && order.ends && order.points ? FF_OK : ff_no_memory(error);
     if (code == FF_OK) {

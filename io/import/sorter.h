@@ -26,7 +26,7 @@ static inline ff_position *ff_sorter_position(ff_sorter *sorter) {
     return &sorter->positions[sorter->star];
 }
 
-/* Passes on the stars by id ("s2" before "s10"), each with its points in the order added. */
+/* Passes on the stars  in the order of piece.h, each with its points in the order added. */
 ff_code ff_sorter_drain(ff_sorter *sorter, ff_piece_sink *sink, void *context, ff_error *error);
 void ff_sorter_free(ff_sorter *sorter);
 

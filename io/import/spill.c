@@ -73,6 +73,7 @@ typedef struct {
     char *window;
     size_t capacity, at, filled;
     piece_head head;
+    uint64_t rank;
     char id[FF_MAX_ID_BYTES + 1];
 } run_reader;
 
@@ -103,11 +104,14 @@ static bool is_spent(const run_reader *run) {
 
 static ff_code read_head(const ff_spill *spill, run_reader *run, ff_error *error) {
     FF_TRY(read_bytes(spill, run, &run->head, sizeof run->head, error));
-    return read_bytes(spill, run, run->id, run->head.id_bytes, error);
+    FF_TRY(read_bytes(spill, run, run->id, run->head.id_bytes, error));
+    run->rank = ff_id_rank(run->id);
+    return FF_OK;
 }
 
 /* Runs lie in their array in the order written, which settles ties. */
 static bool comes_before(const run_reader *a, const run_reader *b) {
+    if (a->rank != b->rank) return a->rank < b->rank;
     int order = strverscmp(a->id, b->id);
     return order < 0 || (order == 0 && a < b);
 }

@@ -15,7 +15,7 @@ typedef struct {
     int n_runs;
 } ff_spill;
 
-/* Appends to the run in hand; the context is an ff_spill. Ids must come in strverscmp's order. */
+/* Appends to the run in hand; the context is an ff_spill. Ids must come in the order of piece.h. */
 ff_piece_sink ff_spill_write;
 ff_code ff_spill_end_run(ff_spill *spill, ff_error *error);
 /* Passes on every piece by id, and those of one id in the order written. */
