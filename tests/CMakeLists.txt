@@ -72,3 +72,12 @@ target_link_libraries(fit_one_star PRIVATE libfoldfit m)
 # The cluster layer on a back end that sleeps and fails on request, for cli/ and bench/.
 add_executable(mock_fit programs/mock_fit.c ${PROJECT_SOURCE_DIR}/src/cli/flags.c)
 target_link_libraries(mock_fit PRIVATE ff_tested)
+
+# Every build compiles the fuzz target; fuzz/run makes the one that can link it.
+if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(fuzz_table fuzz/fuzz_table.c)
+  target_link_options(fuzz_table PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzz_table OBJECT fuzz/fuzz_table.c)
+endif()
+target_link_libraries(fuzz_table PRIVATE ff_io)

@@ -101,8 +101,7 @@ static ff_code check_stem(ff_importer *importer, const char *stem, const char *p
                    path, stem);
 }
 
-static ff_code import_table(ff_importer *importer, ff_table *table, const char *path,
-                            ff_error *error) {
+ff_code ff_import_table(ff_importer *importer, ff_table *table, const char *path, ff_error *error) {
     const ff_import_options *options = importer->options;
     char absolute[PATH_MAX];
     ff_path_absolute(path, absolute);
@@ -145,7 +144,7 @@ static ff_code import_file(ff_importer *importer, const char *path, ff_error *er
                           "of SNANA's HEAD kind, which its PHOT file brings in", path, error);
     } else {
         code = ff_snana_join(&table, error);
-        if (code == FF_OK) code = import_table(importer, table, path, error);
+        if (code == FF_OK) code = ff_import_table(importer, table, path, error);
     }
     ff_table_close(table);
     return code;
@@ -176,7 +175,7 @@ static ff_code run(ff_importer *importer, const char *output_path, bool overwrit
                    importer->first_path ? "point is usable" : "table with rows of light curves");
 }
 
-static void free_importer(ff_importer *importer) {
+void ff_importer_free(ff_importer *importer) {
     ff_names *sets[] = {&importer->stems,
                         &importer->merged_ids,
                         &importer->merged_into,
@@ -204,6 +203,6 @@ ff_code ff_import(const ff_import_options *options, const char *output_path, boo
                             .sorter.spill.folder =
                                 options->temp_folder ? options->temp_folder : dirname(folder)};
     ff_code code = run(&importer, output_path, overwrite, error);
-    free_importer(&importer);
+    ff_importer_free(&importer);
     return code;
 }

@@ -40,6 +40,10 @@ typedef struct {
 ff_code ff_counts_index(ff_counts *counts, const char *name, const char *path, const char *what,
                         int *index, ff_error *error);
 
+void ff_importer_free(ff_importer *importer);
+
+/* Settles how the table is to be read, and reads it. */
+ff_code ff_import_table(ff_importer *importer, ff_table *table, const char *path, ff_error *error);
 /* Gives every usable point of the table to the sorter, and counts the others. */
 ff_code ff_import_rows(ff_importer *importer, ff_table *table, const ff_mapping *mapping,
                        const char *path, ff_error *error);

@@ -11,7 +11,8 @@ enum { SAMPLE_ROWS = 100 };
 typedef struct {
     ff_cursor place, end;
     int n_fields, n_filled, n_numbers, n_words;
-    bool starts_with_number, is_surely_header;
+    uint64_t number_places, word_places; /* a bit for each of the first fields */
+    bool is_surely_header;
     size_t number_bytes;
 } row_shape;
 
@@ -30,14 +31,16 @@ static row_shape measure(const ff_record *record, ff_cursor place, ff_cursor end
     row_shape shape = {place, end, .n_fields = record->n_fields, .n_filled = record->n_filled};
     for (int i = 0; i < record->n_filled; i++) {
         const char *field = record->fields[i];
+        uint64_t place_bit = i < 64 ? (uint64_t)1 << i : 0;
         double value;
         char mark;
         if (ff_parse_decimal(field, &value, &mark)) {
-            shape.starts_with_number |= i == 0;
+            shape.number_places |= place_bit;
             shape.n_numbers++;
             shape.number_bytes += strlen(field);
-        } else {
-            shape.n_words += !ff_is_missing_word(field);
+        } else if (!ff_is_missing_word(field)) {
+            shape.word_places |= place_bit;
+            shape.n_words++;
         }
     }
     shape.is_surely_header =
@@ -46,19 +49,23 @@ static row_shape measure(const ff_record *record, ff_cursor place, ff_cursor end
 }
 
 /* The right delimiter cuts the most text into numbers, in rows of one width. Tabs, semicolons and
- * bars count double, because blanks and commas also occur inside fields. */
+ * bars count double, because blanks and commas also occur inside fields; a header of that width
+ * counts for more. */
 static void score_sample(sample *s) {
     for (int i = 0; i < s->n_rows; i++) {
         int n_fields = s->rows[i].n_fields, n_filled = 0, n_numbers = 0;
         if (n_fields < 2 || n_fields == s->n_fields) continue;
         size_t score = 0;
+        bool has_header = false;
         for (const row_shape *row = s->rows; row < s->rows + s->n_rows; row++) {
             if (row->n_fields != n_fields) continue;
             score += 1 + 8 * row->number_bytes;
+            has_header |= row->is_surely_header;
             n_filled = FF_MAX(n_filled, row->n_filled);
             n_numbers = FF_MAX(n_numbers, row->n_numbers);
         }
         if (!strchr(", ", s->delimiter)) score *= 2;
+        if (has_header) score *= 4;
         if (score <= s->score) continue;
         s->score = score;
         s->n_fields = n_fields;
@@ -90,13 +97,13 @@ static const row_shape *next_full_row(const sample *s, const row_shape *row) {
 }
 
 /* The first row that is surely data, or NULL. A title such as "RA,73.5,Dec,32.9" is full too, but
- * it stands above the header and is wordier than the rows. */
+ * it stands above the header and has words where the rows have numbers. */
 static const row_shape *first_sure_row(const sample *s) {
     const row_shape *first = next_full_row(s, s->rows), *header = s->rows;
     while (header < s->rows + s->n_rows && !header->is_surely_header)
         header++;
     const row_shape *below = next_full_row(s, header);
-    return first && below && below->n_words < first->n_words ? below : first;
+    return first && below && (first->word_places & below->number_places) ? below : first;
 }
 
 /* How much a record looks like the header; 0 if it cannot be. One that does not fit the rows counts
@@ -152,7 +159,7 @@ static void pass_opening_rows(ff_text_layout *layout, const sample *s, const row
     bool has_header = layout->header.at != NULL;
     for (const row_shape *row = s->rows; row < data; row++) {
         if (row->place.at < layout->rows.at) continue;
-        bool is_title = !has_header && !row->starts_with_number && row->n_words > data->n_words;
+        bool is_title = !has_header && !(row->number_places & 1) && row->n_words > data->n_words;
         if (row->n_numbers > 0 && !is_title) return;
         if (has_header && !layout->units.at) layout->units = row->place;
         layout->rows = row->end;
