@@ -5,6 +5,7 @@
 #include "cuda/audit.h"
 #include "cuda/bank.h"
 #include "cuda/passes.h"
+#include "cuda/search_scan.h"
 
 /* Scores the best guesses of each curve, which sets its threshold; then those of the other jobs
  * that might still matter, which sets theirs. */
@@ -95,6 +96,7 @@ static void describe(ff_device *device, const ff_device_bank *bank, char *text, 
     lane->report = text;
     lane->report_size = size;
     run_cascade(lane, &pass, true);
+    ff_cuda_describe_scan(lane);
     ff_lane_release(lane);
 }
 
@@ -115,6 +117,7 @@ const ff_backend *ff_cuda_backend(void) {
                                        .free_bank = ff_cuda_free_bank,
                                        .fit = fit,
                                        .audit = ff_cuda_audit,
+                                       .scan = ff_cuda_scan,
                                        .describe = describe};
     return &backend;
 }

@@ -167,8 +167,8 @@ ff_code ff_cuda_scan(ff_device *device, const ff_scan_request *request, ff_scan_
     return code;
 }
 
-void ff_cuda_describe_scan(ff_lane *lane, int64_t n_cells) {
+void ff_cuda_describe_scan(ff_lane *lane) {
     ff_scan_request request = {};
     request.n_shapes = 1;
-    launch_scan(lane, request, Slice{0, n_cells, nullptr});
+    launch_scan(lane, request, Slice{0, FF_SCAN_REQUEST_CELLS, nullptr});
 }

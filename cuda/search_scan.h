@@ -10,8 +10,8 @@ extern "C" {
 
 ff_code ff_cuda_scan(ff_device *device, const ff_scan_request *request, ff_scan_cell *cells,
                      ff_error *error);
-/* Adds the launches for this many cells to the lane's report. */
-void ff_cuda_describe_scan(ff_lane *lane, int64_t n_cells);
+/* Adds the launches of a full request to the lane's report. */
+void ff_cuda_describe_scan(ff_lane *lane);
 
 #ifdef __cplusplus
 }

@@ -10,6 +10,7 @@
 
 enum {
     FF_SCAN_CELL = 16, /* consecutive frequencies, of which only the best is returned */
+    FF_SCAN_REQUEST_CELLS = 1 << 20, /* a request ends with the curve that passes this */
     FF_SCAN_MIN_BINS = 32,
     FF_SCAN_MAX_BINS = 256,
     FF_SCAN_UNIT = 1 << 30, /* stands for 1 in a point's w and wy */

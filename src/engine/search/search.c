@@ -11,10 +11,9 @@ enum {
     /* A curve is thinned to what MAX_FOLD_WORK affords, within these limits. */
     MIN_SAMPLE = 1 << 12,
     MAX_SAMPLE = 1 << 16,
-    /* A call to the back end is made once it has this many curves, points or cells. */
+    /* A call to the back end is made once it has this many curves or points. */
     GROUP_CURVES = 128,
-    GROUP_POINTS = 1 << 16,
-    GROUP_CELLS = 1 << 20
+    GROUP_POINTS = 1 << 16
 };
 static const double MAX_FOLD_WORK = 4e9;  /* points times frequencies */
 static const double MAX_CYCLES = 1 << 30; /* in a span: a sweep's frequencies must fit 64 bits */
@@ -95,7 +94,7 @@ static void next_group(const ff_search *search, const ff_batch *batch, scan_grou
     group->any_sparse = false;
     while (group->first_curve + group->n_curves < batch->n_curves &&
            group->n_curves < GROUP_CURVES && group->n_points < GROUP_POINTS &&
-           group->n_cells < GROUP_CELLS)
+           group->n_cells < FF_SCAN_REQUEST_CELLS)
         add_curve(search, &batch->curves[group->first_curve + group->n_curves], group);
 }
 
