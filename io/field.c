@@ -127,9 +127,13 @@ ff_field_value ff_field_get(ff_field_type type, const void *values, int64_t inde
 }
 
 static void print_real(double x, bool is_single, char buffer[FF_NUMBER_TEXT_SIZE]) {
-    snprintf(buffer, FF_NUMBER_TEXT_SIZE, "%.*g", is_single ? 7 : 15, x);
-    if ((is_single ? strtof(buffer, NULL) : strtod(buffer, NULL)) != x)
-        snprintf(buffer, FF_NUMBER_TEXT_SIZE, "%.*g", is_single ? 9 : 17, x);
+    snprintf(buffer, FF_NUMBER_TEXT_SIZE, "%.*g", is_single ? 9 : 17, x);
+    /* A short decimal shows as 0.55130000000000001; only then is a shorter form worth the time. */
+    if (!is_single && !strstr(buffer, "000") && !strstr(buffer, "999")) return;
+    char shorter[FF_NUMBER_TEXT_SIZE];
+    snprintf(shorter, sizeof shorter, "%.*g", is_single ? 7 : 15, x);
+    if ((is_single ? strtof(shorter, NULL) : strtod(shorter, NULL)) == x)
+        memcpy(buffer, shorter, sizeof shorter);
 }
 
 const char *ff_field_text(ff_field_type type, const void *values, int64_t index,

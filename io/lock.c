@@ -51,3 +51,15 @@ void ff_lock_release(ff_lock *lock) {
     close(lock->descriptor);
     lock->held = false;
 }
+
+bool ff_lock_is_held(const char *output) {
+    char path[PATH_MAX];
+    ff_error too_long;
+    if (ff_output_sibling(output, ".lock", path, &too_long) != FF_OK) return false;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return false;
+    struct flock whole = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
+    bool held = fcntl(descriptor, F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+    close(descriptor);
+    return held;
+}

@@ -17,5 +17,7 @@ typedef struct {
 /* Locks OUTPUT.lock. Where the file system has no locks, warns and succeeds. */
 ff_code ff_lock_take(ff_lock *lock, const char *output, ff_error *error);
 void ff_lock_release(ff_lock *lock);
+/* Whether another process is known to hold the lock. */
+bool ff_lock_is_held(const char *output);
 
 #endif

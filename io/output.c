@@ -11,6 +11,11 @@
 
 #include "core/error.h"
 
+bool ff_has_ending(const char *path, const char *ending) {
+    size_t length = strlen(path), n = strlen(ending);
+    return length >= n && strcasecmp(path + length - n, ending) == 0;
+}
+
 ff_code ff_output_sibling(const char *path, const char *suffix, char sibling[PATH_MAX],
                           ff_error *error) {
     char resolved[PATH_MAX];

@@ -26,6 +26,8 @@ typedef struct {
  * that cannot be written. Touches nothing, so it can run before long work. */
 ff_code ff_destination_check(const ff_destination *destination, ff_error *error);
 
+/* Whether a name ends so, in either letter case. */
+bool ff_has_ending(const char *path, const char *ending);
 /* The file that a path names, through symbolic links, with a suffix. */
 ff_code ff_output_sibling(const char *path, const char *suffix, char sibling[PATH_MAX],
                           ff_error *error);

@@ -166,14 +166,3 @@ void ff_h5_array_close(ff_h5_array *array) {
     FF_H5_EXCLUSIVE;
     ff_h5_release(&array->id);
 }
-
-void ff_h5_enum_names(const ff_h5_array *array, ff_name *names, int n_names) {
-    FF_H5_EXCLUSIVE;
-    FF_H5_LOCAL type = H5Dget_type(array->id);
-    for (int i = 0; i < n_names; i++) {
-        uint8_t value = (uint8_t)i;
-        if (array->stored.size != 1 ||
-            H5Tenum_nameof(type, &value, names[i].text, FF_NAME_SIZE) < 0)
-            names[i].text[0] = '\0';
-    }
-}

@@ -92,9 +92,6 @@ ff_code ff_h5_get(const ff_h5_file *file, const char *path, int64_t n_values, ff
 ff_code ff_h5_get_attribute(const ff_h5_file *file, const char *path, const char *name,
                             ff_name *value, ff_error *error);
 
-/* The members of an enum dataset's type, by value; "" for the values that it lacks. */
-void ff_h5_enum_names(const ff_h5_array *array, ff_name *names, int n_names);
-
 /* ---- Writing. Groups are made as needed. */
 
 /* A contiguous dataset. If `values` is NULL, its space is set aside and left unwritten. */

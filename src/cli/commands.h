@@ -13,6 +13,9 @@ ff_command ff_command_bank_import;
 ff_command ff_command_bank_build;
 ff_command ff_command_fit, ff_command_plan;
 ff_command ff_command_bank_show;
+ff_command ff_command_show;
+ff_command ff_command_export;
+ff_command ff_command_plot;
 ff_command ff_command_version;
 
 #endif

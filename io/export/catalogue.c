@@ -1,0 +1,151 @@
+#include "io/export/catalogue.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "core/columns.h"
+#include "core/error.h"
+#include "core/settings.h"
+#include "core/util.h"
+#include "io/survey.h"
+
+enum { MAX_COLUMNS = 4096 };
+
+/* Every column that the file could give. */
+typedef struct {
+    const ff_fits *fits;
+    int n;
+    ff_catalogue_column columns[MAX_COLUMNS];
+} offer;
+
+static bool is_taken(const offer *all, const char *name) {
+    for (int c = 0; c < all->n; c++)
+        if (strcasecmp(all->columns[c].name.text, name) == 0) return true;
+    return false;
+}
+
+static void add(offer *all, ff_catalogue_column column) {
+    if (all->n < MAX_COLUMNS) all->columns[all->n++] = column;
+}
+
+/* A dataset with several values a row gives a column for each: offset_g, chi2_RRab. */
+static void add_results(offer *all, const ff_column *known, int keep) {
+    const ff_fits *fits = all->fits;
+    const char *name = strrchr(known->path, '/') + 1;
+    int width = ff_column_width(known, (ff_result_shape){fits->n_bands, keep, fits->n_classes});
+    for (int i = 0; i < width; i++) {
+        ff_catalogue_column column = {ff_h5_join("", name),
+                                      ff_h5_join("", known->path + 1),
+                                      known->unit,
+                                      known->description,
+                                      i,
+                                      known->labels,
+                                      .n_labels = known->n_labels};
+        const ff_name *parts = known->extent == FF_PER_BAND ? fits->band_names : fits->class_names;
+        if (known->extent == FF_PER_CANDIDATE)
+            snprintf(column.name.text, sizeof column.name, "candidate_%s_%d", name, i + 1);
+        else if (known->extent != FF_PER_CURVE)
+            snprintf(column.name.text, sizeof column.name, "%s_%s", name, parts[i].text);
+        add(all, column);
+    }
+}
+
+static ff_code add_meta(offer *all, ff_error *error) {
+    ff_h5_path *paths;
+    int n = 0;
+    ff_code code = ff_h5_list(&all->fits->file, "meta", FF_MAX_META_COLUMNS, &paths, &n, error);
+    for (int i = 0; i < n && code == FF_OK; i++) {
+        ff_h5_path name = ff_h5_join("", paths[i].text + strlen("meta/"));
+        bool is_angle = strcmp(name.text, "ra") == 0 || strcmp(name.text, "dec") == 0;
+        while (is_taken(all, name.text))
+            name = ff_h5_join("meta_", name.text);
+        add(all, (ff_catalogue_column){name, paths[i], is_angle ? "deg" : "", .description = ""});
+    }
+    free(paths);
+    return code;
+}
+
+static ff_code list_columns(offer *all, bool candidates, ff_error *error) {
+    const ff_fits *fits = all->fits;
+    int keep = (int)strtol(ff_fits_setting(fits, "keep").text, NULL, 10);
+    add(all, (ff_catalogue_column){
+                 {"id"}, {"fits/id"}, "", .description = "The curve's id in its survey"});
+    for (const ff_column *known = ff_column_table; known < ff_column_table + ff_n_columns; known++)
+        if (ff_h5_has(&fits->file, known->path))
+            add_results(all, known, candidates ? FF_MIN(keep, FF_MAX_KEEP) : 0);
+    add(all, (ff_catalogue_column){{"source"},
+                                   {"fits/source"},
+                                   "",
+                                   "The survey file of the curve",
+                                   .labels = fits->source_paths,
+                                   .n_labels = fits->n_sources});
+    FF_TRY(add_meta(all, error));
+    if (all->n < MAX_COLUMNS) return FF_OK;
+    return ff_fail(error, FF_BAD_INPUT, "%s gives %d columns or more: it has %d classes",
+                   fits->file.name, MAX_COLUMNS, fits->n_classes);
+}
+
+static ff_code find_column(const offer *all, const char *name, ff_catalogue_column *column,
+                           ff_error *error) {
+    const char *nearest = all->columns[0].name.text;
+    for (int c = 0; c < all->n; c++) {
+        *column = all->columns[c];
+        if (strcmp(column->name.text, name) == 0) return FF_OK;
+        if (ff_name_distance(name, column->name.text) < ff_name_distance(name, nearest))
+            nearest = all->columns[c].name.text;
+    }
+    return ff_fail(error, FF_BAD_INPUT, "%s has no column '%s'; did you mean '%s'?",
+                   all->fits->file.name, name, nearest);
+}
+
+static ff_code bind(ff_catalogue_column *column, ff_fits *fits, ff_error *error) {
+    FF_TRY(ff_fits_use(fits, column->path.text, &column->source, error));
+    if (column->index >= column->source->width)
+        return ff_fail(error, FF_BAD_INPUT, "%s: /%s has the wrong shape", fits->file.name,
+                       column->path.text);
+    column->type = column->labels ? FF_TYPE_TEXT(1) : column->source->type;
+    for (int i = 0; column->labels && i < column->n_labels; i++)
+        column->type =
+            ff_field_common_type(column->type, FF_TYPE_TEXT(strlen(column->labels[i]) + 1));
+    int stored_size = column->source->array.stored.size;
+    if (column->source->type.kind == FF_FIELD_TEXT && stored_size > 0)
+        column->type.size = FF_MIN(column->type.size, stored_size + 1);
+    return FF_OK;
+}
+
+static ff_code choose_columns(ff_catalogue *catalogue, ff_fits *fits, offer *all,
+                              const ff_export_options *options, ff_error *error) {
+    bool by_name = options->n_columns > 0;
+    FF_TRY(list_columns(all, options->candidates || by_name, error));
+    catalogue->n_columns = by_name ? options->n_columns : all->n;
+    catalogue->columns = FF_NEW(ff_catalogue_column, catalogue->n_columns);
+    if (!catalogue->columns) return ff_no_memory(error);
+    for (int c = 0; c < catalogue->n_columns; c++) {
+        ff_catalogue_column *column = &catalogue->columns[c];
+        if (by_name)
+            FF_TRY(find_column(all, options->columns[c].text, column, error));
+        else
+            *column = all->columns[c];
+        FF_TRY(bind(column, fits, error));
+    }
+    return FF_OK;
+}
+
+ff_code ff_catalogue_init(ff_catalogue *catalogue, ff_fits *fits, const ff_export_options *options,
+                          ff_error *error) {
+    *catalogue = (ff_catalogue){.fits = fits};
+    offer *all = FF_NEW(offer, 1);
+    if (!all) return ff_no_memory(error);
+    all->fits = fits;
+    ff_code code = choose_columns(catalogue, fits, all, options, error);
+    free(all);
+    return code;
+}
+
+const void *ff_catalogue_cell(const ff_catalogue_column *column, int64_t i) {
+    const ff_fits_column *source = column->source;
+    int64_t index = i * source->width + column->index;
+    if (!column->labels) return (const char *)source->values + index * source->type.size;
+    uint64_t label = ff_field_get(source->type, source->values, index).as_unsigned;
+    return label < (uint64_t)column->n_labels ? column->labels[label] : "";
+}

@@ -1,0 +1,247 @@
+#include "io/plot/star.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/buffer.h"
+#include "core/error.h"
+#include "core/util.h"
+#include "io/bank_file.h"
+
+struct ff_star_reader {
+    ff_fits *fits;
+    const char *const *surveys;
+    int n_surveys, n_known;
+    uint64_t *fingerprints; /* of the first n_known surveys */
+    int64_t *n_curves;      /* of each source */
+    ff_bank bank;
+    struct {
+        const ff_fits_column *id, *n_points, *n_outliers, *period_err, *epoch, *chi2_flat;
+        const ff_fits_column *false_alarm, *offset, *flux_offset, *shift;
+    } in;
+    struct solution_columns {
+        const ff_fits_column *period, *amplitude, *chi2, *template_index;
+    } fit, candidates;
+    ff_survey_rows rows;
+    ff_buffer points;
+    ff_plotted_star star;
+};
+
+static ff_code use_columns(ff_star_reader *r, ff_error *error) {
+    const ff_fits_need needs[] = {{"fits/id", &r->in.id},
+                                  {"fits/n_points", &r->in.n_points},
+                                  {"fits/n_outliers", &r->in.n_outliers},
+                                  {"fits/period_err", &r->in.period_err},
+                                  {"fits/epoch", &r->in.epoch},
+                                  {"fits/chi2_flat", &r->in.chi2_flat},
+                                  {"fits/false_alarm", &r->in.false_alarm},
+                                  {"fits/offset", &r->in.offset},
+                                  {"fits/flux_offset", &r->in.flux_offset},
+                                  {"fits/period", &r->fit.period},
+                                  {"fits/amplitude", &r->fit.amplitude},
+                                  {"fits/chi2", &r->fit.chi2},
+                                  {"fits/template", &r->fit.template_index},
+                                  {"candidates/shift", &r->in.shift},
+                                  {"candidates/period", &r->candidates.period},
+                                  {"candidates/amplitude", &r->candidates.amplitude},
+                                  {"candidates/chi2", &r->candidates.chi2},
+                                  {"candidates/template", &r->candidates.template_index}};
+    return ff_fits_use_all(r->fits, needs, FF_COUNT(needs), error);
+}
+
+static ff_code prepare(ff_star_reader *r, ff_error *error) {
+    const ff_fits *fits = r->fits;
+    r->fingerprints = FF_NEW(uint64_t, r->n_surveys);
+    r->n_curves = FF_NEW(int64_t, fits->n_sources);
+    if (!r->fingerprints || !r->n_curves) return ff_no_memory(error);
+    FF_TRY(ff_h5_get(&fits->file, "run/inputs/n_curves", fits->n_sources, FF_TYPE_INT64,
+                     r->n_curves, error));
+    FF_TRY(ff_bank_read(&r->bank, fits->file.name, error));
+    if (r->bank.n_bands > 1 && r->bank.n_bands != fits->n_bands)
+        return ff_fail(error, FF_BAD_INPUT, "%s: /bank has other bands than /band_names",
+                       fits->file.name);
+    r->star =
+        (ff_plotted_star){.bank = &r->bank,
+                          .band_names = fits->band_names,
+                          .n_bands = fits->n_bands,
+                          .zero_point = strtod(ff_fits_setting(fits, "zero_point").text, NULL),
+                          .error_floor = strtod(ff_fits_setting(fits, "error_floor").text, NULL)};
+    return use_columns(r, error);
+}
+
+ff_code ff_star_reader_open(ff_star_reader **reader, ff_fits *fits, const char *const *surveys,
+                            int n_surveys, ff_error *error) {
+    *reader = FF_NEW(ff_star_reader, 1);
+    if (!*reader) return ff_no_memory(error);
+    (*reader)->fits = fits;
+    (*reader)->surveys = surveys;
+    (*reader)->n_surveys = n_surveys;
+    ff_code code = prepare(*reader, error);
+    if (code != FF_OK) {
+        ff_star_reader_close(*reader);
+        *reader = NULL;
+    }
+    return code;
+}
+
+void ff_star_reader_close(ff_star_reader *reader) {
+    if (!reader) return;
+    ff_bank_free(&reader->bank);
+    ff_survey_rows_free(&reader->rows);
+    free(reader->points.data);
+    free(reader->fingerprints);
+    free(reader->n_curves);
+    free(reader);
+}
+
+/* ---- The fit. */
+
+/* False if the row has no such solution. */
+static bool read_solution(const ff_star_reader *r, const struct solution_columns *columns, int rank,
+                          ff_solution *solution) {
+    *solution = (ff_solution){.period = ff_fits_reals(columns->period, 0)[rank],
+                              .amplitude = ff_fits_reals(columns->amplitude, 0)[rank],
+                              .chi2 = ff_fits_reals(columns->chi2, 0)[rank],
+                              .template_index = ff_fits_integers(columns->template_index, 0)[rank]};
+    return solution->period > 0 && solution->template_index >= 0 &&
+           solution->template_index < r->bank.n_templates;
+}
+
+static void read_candidates(ff_star_reader *r) {
+    ff_plotted_star *star = &r->star;
+    const struct solution_columns *in = &r->candidates;
+    int64_t keep = FF_MIN(FF_MIN(in->period->width, in->amplitude->width),
+                          FF_MIN(in->chi2->width, in->template_index->width));
+    star->n_candidates = 0;
+    for (int rank = 0; rank < FF_MIN(keep, r->in.shift->width); rank++) {
+        ff_solution *candidate = &star->candidates[rank];
+        if (!read_solution(r, in, rank, candidate)) break;
+        double shift = ff_fits_integers(r->in.shift, 0)[rank];
+        candidate->epoch = (shift + 0.5) * candidate->period / r->bank.n_phases;
+        star->n_candidates++;
+    }
+}
+
+static ff_code read_fit(ff_star_reader *r, int64_t row, ff_error *error) {
+    ff_plotted_star *star = &r->star;
+    FF_TRY(ff_fits_load(r->fits, row, 1, error));
+    char digits[FF_NUMBER_TEXT_SIZE];
+    snprintf(star->id, sizeof star->id, "%s", ff_fits_text(r->in.id, 0, digits));
+    ff_status status = ff_fits_status(r->fits, 0);
+    if (status != FF_STATUS_OK || !read_solution(r, &r->fit, 0, &star->fit))
+        return ff_fail(error, FF_BAD_INPUT,
+                       "%s: the curve '%.200s' has no fit to plot: its status is %s",
+                       r->fits->file.name, star->id, ff_status_name(status));
+    star->fit.epoch = *ff_fits_reals(r->in.epoch, 0);
+    for (int b = 0; b < star->n_bands; b++) {
+        star->fit.offset[b] = ff_fits_reals(r->in.offset, 0)[b];
+        star->fit.flux_offset[b] = ff_fits_reals(r->in.flux_offset, 0)[b];
+    }
+    star->period_err = *ff_fits_reals(r->in.period_err, 0);
+    star->chi2_flat = *ff_fits_reals(r->in.chi2_flat, 0);
+    star->false_alarm = *ff_fits_reals(r->in.false_alarm, 0);
+    star->n_used = *ff_fits_integers(r->in.n_points, 0);
+    star->n_outliers = *ff_fits_integers(r->in.n_outliers, 0);
+    read_candidates(r);
+    return FF_OK;
+}
+
+/* ---- The curve. */
+
+static ff_code fingerprint_of(const char *path, uint64_t *fingerprint, ff_error *error) {
+    ff_survey *survey;
+    FF_TRY(ff_survey_open(&survey, path, error));
+    ff_code code = ff_survey_fingerprint(survey, fingerprint, error);
+    ff_survey_close(survey);
+    return code;
+}
+
+/* A survey is known by its content, so it may have been moved or renamed. */
+static ff_code find_survey(ff_star_reader *r, int source, const char **path, ff_error *error) {
+    uint64_t wanted = r->fits->source_fingerprints[source], found = 0;
+    const char *recorded = *path = r->fits->source_paths[source];
+    if (r->n_surveys == 0) {
+        if (fingerprint_of(recorded, &found, error) != FF_OK)
+            return ff_wrap(error, "name the survey after %s", r->fits->file.name);
+        if (found == wanted) return FF_OK;
+    }
+    for (int s = 0; s < r->n_surveys; s++) {
+        *path = r->surveys[s];
+        if (s == r->n_known) FF_TRY(fingerprint_of(*path, &r->fingerprints[r->n_known++], error));
+        if (r->fingerprints[s] == wanted) return FF_OK;
+    }
+    return ff_fail(error, FF_BAD_INPUT,
+                   "the curve '%.200s' was fitted from %s, and %s does not have what that file had",
+                   r->star.id, recorded, r->n_surveys > 1 ? "the list of surveys" : *path);
+}
+
+static ff_code read_curve(ff_star_reader *r, int64_t row, ff_error *error) {
+    int source = 0;
+    while (source < r->fits->n_sources && row >= r->n_curves[source])
+        row -= r->n_curves[source++];
+    if (source == r->fits->n_sources)
+        return ff_fail(error, FF_BAD_INPUT, "%s: /run/inputs has too few curves",
+                       r->fits->file.name);
+    const char *path;
+    FF_TRY(find_survey(r, source, &path, error));
+    ff_survey *survey;
+    FF_TRY(ff_survey_open(&survey, path, error));
+    r->star.time_system = ff_survey_describe(survey)->time_system;
+    ff_code code = ff_survey_read(survey, row, row + 1, &r->rows, error);
+    ff_survey_close(survey);
+    return code;
+}
+
+static void gather_band(ff_plotted_star *star, const ff_curves *curve, int b) {
+    int own = 0;
+    while (own < curve->n_bands &&
+           strcmp(curve->band_names[own].text, star->band_names[b].text) != 0)
+        own++;
+    int64_t end = star->band_begin[b];
+    double sum = 0;
+    for (int64_t i = 0; i < curve->offset[1] && !isnan(star->fit.offset[b]); i++) {
+        double err = curve->value_err ? curve->value_err[i] : 0;
+        bool has_err = isfinite(err) && err >= 0;
+        if (curve->band[i] != own || !isfinite(curve->time[i]) || !isfinite(curve->value[i]) ||
+            (star->is_weighted && !(has_err && (err > 0 || star->error_floor > 0))))
+            continue;
+        star->time[end] = curve->time[i];
+        star->value[end] = curve->value[i];
+        star->value_err[end++] = has_err ? err : 0;
+        sum += fabs(curve->value[i]);
+    }
+    star->band_begin[b + 1] = end;
+    star->flux_unit[b] = -0.4 * M_LN10 * sum / (double)(end - star->band_begin[b]);
+}
+
+static ff_code gather_points(ff_star_reader *r, ff_error *error) {
+    ff_plotted_star *star = &r->star;
+    const ff_curves *curve = &r->rows.curves;
+    int64_t n = curve->offset[1];
+    star->time = FF_RESERVE(&r->points, double, 3 * n);
+    if (!star->time) return ff_no_memory(error);
+    star->value = star->time + n;
+    star->value_err = star->value + n;
+    star->is_flux = curve->is_flux;
+    star->is_weighted =
+        curve->value_err && strcmp(ff_fits_setting(r->fits, "weights").text, "none") != 0;
+    for (int b = 0; b < star->n_bands; b++)
+        gather_band(star, curve, b);
+    double first = INFINITY, last = -INFINITY;
+    for (int64_t i = 0; i < star->band_begin[star->n_bands]; i++) {
+        first = fmin(first, star->time[i]);
+        last = fmax(last, star->time[i]);
+    }
+    star->span = last - first;
+    if (last >= first) return FF_OK;
+    return ff_fail(error, FF_BAD_INPUT, "the curve '%.200s' has no usable points in its survey",
+                   star->id);
+}
+
+ff_code ff_star_reader_load(ff_star_reader *reader, int64_t row, const ff_plotted_star **star,
+                            ff_error *error) {
+    *star = &reader->star;
+    FF_TRY(read_fit(reader, row, error));
+    FF_TRY(read_curve(reader, row, error));
+    return gather_points(reader, error);
+}

@@ -1,0 +1,62 @@
+/* foldfit export: a fits file as a CSV or FITS table. */
+#include <inttypes.h>
+
+#include "cli/commands.h"
+#include "cli/filter.h"
+#include "cli/names.h"
+#include "core/util.h"
+#include "io/export/export.h"
+
+enum { MAX_NAMED_COLUMNS = 512 };
+
+static void report(const ff_selection *selection, const ff_export_counts *counts,
+                   const char *path) {
+    fprintf(stderr, "Wrote %" PRId64 " of %" PRId64 " rows to %s", counts->n_rows,
+            selection->fits->n_rows, path);
+    if (selection->has_false_alarms)
+        fprintf(stderr, "; %" PRId64 " are significant (false alarm at most %g)",
+                counts->n_significant, ff_selection_threshold(selection));
+    fputs(".\n", stderr);
+    if (counts->n_pending > 0)
+        ff_warn("%" PRId64 " of them are pending, and have no values yet", counts->n_pending);
+}
+
+ff_code ff_command_export(int argc, char **argv, ff_error *error) {
+    ff_destination destination = {0};
+    ff_filter_flags filter = FF_NO_FILTER;
+    ff_name columns[MAX_NAMED_COLUMNS];
+    ff_export_options options = {.columns = columns};
+    const char *column_list = NULL;
+    const ff_flag flags[] = {
+        {"output", "TABLE", "a .csv or .fits file, or - for CSV on standard output", .letter = 'o',
+         .required = true, .text = &destination.path},
+        {"overwrite", NULL, "replace the table if it exists", .on = &destination.overwrite},
+        {"status", "LIST", "only these statuses, such as ok", .text = &filter.statuses},
+        FF_FILTER_FLAGS(filter),
+        {"columns", "LIST", "only these columns, in this order", .text = &column_list},
+        {"candidates", NULL, "add the candidates' columns", .on = &options.candidates},
+        {"verbatim", NULL, "in CSV, put no apostrophe before text that looks like a formula",
+         .on = &options.verbatim}};
+    const ff_usage usage = {"export",
+                            "FITS.h5 -o TABLE.csv|.fits",
+                            .about = "Writes the fits as a table with a row for each curve.",
+                            .flags = flags,
+                            .n_flags = FF_COUNT(flags),
+                            .min_operands = 1,
+                            .max_operands = 1};
+    ff_operands operands;
+    FF_TRY(ff_parse_flags(&usage, argc, argv, &operands, error));
+    FF_TRY(ff_parse_names("columns", column_list, columns, MAX_NAMED_COLUMNS, &options.n_columns,
+                          error));
+    destination.inputs = operands.words;
+    destination.n_inputs = operands.count;
+
+    ff_fits fits;
+    ff_selection selection;
+    ff_export_counts counts;
+    ff_code code = ff_open_selection(&selection, &fits, operands.words[0], &filter, error);
+    if (code == FF_OK) code = ff_export(&selection, &options, &destination, &counts, error);
+    if (code == FF_OK) report(&selection, &counts, destination.path);
+    ff_fits_close(&fits);
+    return code;
+}

@@ -1,0 +1,149 @@
+/* foldfit plot: one star, a sheet of the best, or the period-amplitude diagram. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/filter.h"
+#include "core/util.h"
+#include "io/output.h"
+#include "io/plot/plot.h"
+
+typedef struct {
+    ff_operands surveys;
+    const char *id, *band;
+    int64_t row, n_best;
+    bool diagram, no_candidates;
+    ff_filter_flags filter;
+} request;
+
+static ff_code find_id(ff_fits *fits, const char *id, int64_t *found, ff_error *error) {
+    const ff_fits_column *ids;
+    FF_TRY(ff_fits_use(fits, "fits/id", &ids, error));
+    int64_t n_matches = 0, second = 0;
+    for (int64_t row = 0; row < fits->n_rows; row += fits->n_loaded) {
+        FF_TRY(ff_fits_load(fits, row, fits->n_rows, error));
+        for (int64_t i = 0; i < fits->n_loaded; i++) {
+            char digits[FF_NUMBER_TEXT_SIZE];
+            if (strcmp(ff_fits_text(ids, i, digits), id) != 0 || ++n_matches > 2) continue;
+            *(n_matches == 1 ? found : &second) = row + i;
+        }
+    }
+    if (n_matches == 0)
+        return ff_fail(error, FF_BAD_INPUT, "%s has no curve with the id '%s'", fits->file.name,
+                       id);
+    if (n_matches > 1)
+        ff_warn("%" PRId64 " curves have the id '%s': plotting the first, row %" PRId64
+                "; --row %" PRId64 " plots the next",
+                n_matches, id, *found, second);
+    return FF_OK;
+}
+
+static ff_code rank_rows(const ff_selection *selection, ff_ranking *ranking, ff_error *error) {
+    ff_fits *fits = selection->fits;
+    for (int64_t row = 0; row < fits->n_rows; row += fits->n_loaded) {
+        FF_TRY(ff_fits_load(fits, row, fits->n_rows, error));
+        for (int64_t i = 0; i < fits->n_loaded; i++)
+            ff_ranking_offer(ranking, selection, i);
+    }
+    if (ranking->n > 0) return FF_OK;
+    return ff_fail(error, FF_BAD_INPUT, "%s has no fits that pass the filters", fits->file.name);
+}
+
+/* The rows are chosen before the reader adds its many columns to every load. */
+static ff_code choose_rows(const request *wanted, const ff_selection *selection,
+                           ff_ranking *ranking, ff_error *error) {
+    ff_fits *fits = selection->fits;
+    if (wanted->id) return find_id(fits, wanted->id, &ranking->best[0].row, error);
+    if (wanted->row < 0) return rank_rows(selection, ranking, error);
+    ranking->best[0].row = wanted->row;
+    if (wanted->row < fits->n_rows) return FF_OK;
+    return ff_fail(error, FF_BAD_INPUT,
+                   "%s has no row %" PRId64 ": it has %" PRId64 ", counted from 0", fits->file.name,
+                   wanted->row, fits->n_rows);
+}
+
+static ff_code draw_star(FILE *svg, ff_star_reader *reader, int64_t row, bool with_candidates,
+                         ff_error *error) {
+    const ff_plotted_star *star;
+    FF_TRY(ff_star_reader_load(reader, row, &star, error));
+    return ff_plot_star(svg, star, with_candidates, error);
+}
+
+static ff_code draw(FILE *svg, const request *wanted, const ff_selection *selection,
+                    ff_error *error) {
+    if (wanted->diagram) return ff_plot_diagram(svg, selection, wanted->band, error);
+    ff_ranking ranking = {.capacity = (int)FF_MAX(wanted->n_best, 1)};
+    FF_TRY(choose_rows(wanted, selection, &ranking, error));
+    ff_star_reader *reader;
+    FF_TRY(ff_star_reader_open(&reader, selection->fits, wanted->surveys.words,
+                               wanted->surveys.count, error));
+    ff_code code = wanted->n_best > 0
+                       ? ff_plot_sheet(svg, selection->fits, reader, &ranking, error)
+                       : draw_star(svg, reader, ranking.best[0].row, !wanted->no_candidates, error);
+    ff_star_reader_close(reader);
+    return code;
+}
+
+static ff_code check_request(const request *wanted, const char *output, ff_error *error) {
+    bool one_star = wanted->id || wanted->row >= 0;
+    if ((wanted->id != NULL) + (wanted->row >= 0) + (wanted->n_best > 0) + wanted->diagram > 1)
+        return ff_fail(error, FF_BAD_INPUT, "give only one of --id, --row, --best and --diagram");
+    if (one_star && (wanted->filter.classes || wanted->filter.max_false_alarm >= 0))
+        return ff_fail(error, FF_BAD_INPUT,
+                       "--class and --max-false-alarm do not go with --id or --row");
+    if (wanted->band && !wanted->diagram)
+        return ff_fail(error, FF_BAD_INPUT, "--band goes with --diagram");
+    if (!ff_has_ending(output, ".svg"))
+        return ff_fail(error, FF_BAD_INPUT, "plots are SVG, so the name must end in .svg, not '%s'",
+                       output);
+    return FF_OK;
+}
+
+static ff_code plot(const char *path, const request *wanted, const ff_destination *destination,
+                    ff_error *error) {
+    ff_fits fits;
+    ff_selection selection;
+    ff_output output = {0};
+    ff_code code = ff_open_selection(&selection, &fits, path, &wanted->filter, error);
+    if (code == FF_OK) code = ff_output_open(&output, destination, error);
+    if (code == FF_OK) code = draw(output.stream, wanted, &selection, error);
+    ff_fits_close(&fits);
+    return ff_output_close(&output, code, error);
+}
+
+ff_code ff_command_plot(int argc, char **argv, ff_error *error) {
+    ff_destination destination = {0};
+    request wanted = {.row = -1, .filter = FF_NO_FILTER};
+    const ff_flag flags[] = {
+        {"output", "PLOT.svg", "the figure", .letter = 'o', .required = true,
+         .text = &destination.path},
+        {"overwrite", NULL, "replace the figure if it exists", .on = &destination.overwrite},
+        {"id", "ID", "the curve with this id", .text = &wanted.id},
+        {"row", "N", "the curve in this row, counted from 0", .integer = &wanted.row, .max = 1e15},
+        {"no-candidates", NULL, "leave the other candidates out of a star's figure",
+         .on = &wanted.no_candidates},
+        {"best", "N", "a sheet of the N best fits", .integer = &wanted.n_best, .min = 1,
+         .max = FF_MAX_BEST},
+        {"diagram", NULL, "amplitude against period of the significant fits, by class",
+         .on = &wanted.diagram},
+        {"band", "NAME", "the band of the diagram's amplitudes (default the commonest)",
+         .text = &wanted.band},
+        FF_FILTER_FLAGS(wanted.filter)};
+    const ff_usage usage = {
+        "plot",
+        "FITS.h5 [SURVEY.h5]... [--id ID | --best N | --diagram] -o PLOT.svg",
+        .about =
+            "Draws a folded curve with its fit, by default the best one; a sheet of many; or the\n"
+            "period-amplitude diagram. Without SURVEY.h5, it reads the paths that `fit` was given.",
+        .flags = flags,
+        .n_flags = FF_COUNT(flags),
+        .min_operands = 1,
+        .max_operands = INT_MAX};
+    ff_operands operands;
+    FF_TRY(ff_parse_flags(&usage, argc, argv, &operands, error));
+    FF_TRY(check_request(&wanted, destination.path, error));
+    wanted.surveys = (ff_operands){operands.count - 1, operands.words + 1};
+    destination.inputs = operands.words;
+    destination.n_inputs = operands.count;
+    return plot(operands.words[0], &wanted, &destination, error);
+}

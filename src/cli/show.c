@@ -1,0 +1,246 @@
+/* foldfit show: the progress, statuses, classes and best rows of a finished or a running fit. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/filter.h"
+#include "core/util.h"
+#include "io/fits_writer.h"
+#include "io/lock.h"
+#include "io/text.h"
+
+enum { MAX_SHOWN_LETTERS = 48, MAX_RUN_VALUES = 1024 };
+
+typedef struct {
+    int64_t n_fits, n_significant;
+} class_count;
+
+typedef struct {
+    const ff_selection *selection;
+    int64_t statuses[FF_N_STATUSES];
+    class_count *classes, all_classes;
+    ff_ranking ranking;
+} summary;
+
+static void count_row(summary *sum, int64_t i) {
+    const ff_selection *selection = sum->selection;
+    ff_status status = ff_fits_status(selection->fits, i);
+    sum->statuses[status]++;
+    if (status != FF_STATUS_OK) return;
+    bool significant = ff_selection_is_significant(selection, i);
+    sum->all_classes.n_fits++;
+    sum->all_classes.n_significant += significant;
+    int c = ff_fits_class_index(selection->fits, ff_fits_text(selection->class_name, i, NULL));
+    if (c >= 0) {
+        sum->classes[c].n_fits++;
+        sum->classes[c].n_significant += significant;
+    }
+    ff_ranking_offer(&sum->ranking, selection, i);
+}
+
+/* Prints text from a file, then blanks up to `width` letters. */
+static void print_padded(const char *text, int width) {
+    char printable[4 * MAX_SHOWN_LETTERS + 8];
+    int n_letters = ff_printable(text, MAX_SHOWN_LETTERS, printable, sizeof printable);
+    printf("%s%*s", printable, FF_MAX(width - n_letters, 0), "");
+}
+
+static int widen(int width, const char *text) {
+    return FF_MAX(width, (int)strnlen(text, MAX_SHOWN_LETTERS));
+}
+
+static void print_duration(double seconds) {
+    if (seconds < 100)
+        printf("%.2f s", seconds);
+    else if (seconds < 6000)
+        printf("%.1f min", seconds / 60);
+    else
+        printf("%.1f h", seconds / 3600);
+}
+
+static ff_code print_progress(const summary *sum, ff_error *error) {
+    const ff_fits *fits = sum->selection->fits;
+    int64_t n_pending = sum->statuses[FF_STATUS_PENDING], n_done = fits->n_rows - n_pending;
+    double seconds = 0;
+    FF_TRY(ff_h5_get(&fits->file, "run/seconds", 1, FF_TYPE_DOUBLE, &seconds, error));
+    /* Rounded down, so that 100% means all. */
+    printf("%s: %" PRId64 " of %" PRId64 " curves done (%.1f%%)", fits->file.name, n_done,
+           fits->n_rows, n_pending ? floor(1000.0 * n_done / fits->n_rows) / 10 : 100);
+    bool has_rate = n_done > 0 && seconds > 0;
+    if (has_rate) {
+        fputs(" in ", stdout);
+        print_duration(seconds);
+        printf(", %.*f curves/s", n_done / seconds < 100 ? 2 : 0, n_done / seconds);
+    }
+    fputs(n_pending == 0 ? "\nFinished."
+          : ff_lock_is_held(fits->file.name)
+              ? "\nRunning."
+              : "\nUnfinished, and no job holds its lock: `foldfit fit --resume` continues it.",
+          stdout);
+    if (has_rate && n_pending > 0) {
+        fputs(" About ", stdout);
+        print_duration(seconds * n_pending / n_done);
+        fputs(" left at that rate.", stdout);
+    }
+    printf("\n\n%-16s %12s\n", "status", "curves");
+    for (int s = 0; s < FF_N_STATUSES; s++)
+        if (sum->statuses[s] > 0 || s == FF_STATUS_OK)
+            printf("%-16s %12" PRId64 "\n", ff_status_name((ff_status)s), sum->statuses[s]);
+    return FF_OK;
+}
+
+static void print_class(const summary *sum, const char *name, int width, class_count count) {
+    print_padded(name, width);
+    printf(" %12" PRId64, count.n_fits);
+    if (sum->selection->has_false_alarms) printf(" %12" PRId64, count.n_significant);
+    putchar('\n');
+}
+
+static void print_classes(const summary *sum) {
+    const ff_fits *fits = sum->selection->fits;
+    int width = 16;
+    for (int c = 0; c < fits->n_classes; c++)
+        width = widen(width, fits->class_names[c].text);
+    printf("\n%-*s %12s", width, "class", "fits");
+    if (sum->selection->has_false_alarms)
+        printf(" %12s (false alarm at most %g)", "significant",
+               ff_selection_threshold(sum->selection));
+    putchar('\n');
+    for (int c = 0; c < fits->n_classes; c++)
+        if (sum->classes[c].n_fits > 0 && fits->class_names[c].text[0])
+            print_class(sum, fits->class_names[c].text, width, sum->classes[c]);
+    print_class(sum, "all", width, sum->all_classes);
+}
+
+static void print_real(double value, int width, int digits) {
+    if (isnan(value))
+        printf(" %*s", width, "-");
+    else
+        printf(" %*.*g", width, digits, value);
+}
+
+static ff_code print_best(const summary *sum, ff_error *error) {
+    const ff_selection *selection = sum->selection;
+    ff_fits *fits = selection->fits;
+    const ff_fits_column *id, *period, *period_err, *amplitude, *n_points;
+    const ff_fits_need needs[] = {{"fits/id", &id},
+                                  {"fits/period", &period},
+                                  {"fits/period_err", &period_err},
+                                  {"fits/amplitude", &amplitude},
+                                  {"fits/n_points", &n_points}};
+    FF_TRY(ff_fits_use_all(fits, needs, FF_COUNT(needs), error));
+    char digits[FF_NUMBER_TEXT_SIZE];
+    int id_width = 2, class_width = 5;
+    for (int rank = 0; rank < sum->ranking.n; rank++) {
+        FF_TRY(ff_fits_load(fits, sum->ranking.best[rank].row, 1, error));
+        id_width = widen(id_width, ff_fits_text(id, 0, digits));
+        class_width = widen(class_width, ff_fits_text(selection->class_name, 0, NULL));
+    }
+    printf("\nThe best %d, by %sunexplained variance:\n", sum->ranking.n,
+           selection->has_false_alarms ? "false alarm and then " : "");
+    printf("%-*s  %-*s %13s %10s %9s %9s %11s %8s\n", id_width, "id", class_width, "class",
+           "period", "period_err", "amplitude", "fvu", "false_alarm", "n_points");
+    for (int rank = 0; rank < sum->ranking.n; rank++) {
+        FF_TRY(ff_fits_load(fits, sum->ranking.best[rank].row, 1, error));
+        print_padded(ff_fits_text(id, 0, digits), id_width + 2);
+        print_padded(ff_fits_text(selection->class_name, 0, NULL), class_width);
+        print_real(*ff_fits_reals(period, 0), 13, 9);
+        print_real(*ff_fits_reals(period_err, 0), 10, 2);
+        print_real(*ff_fits_reals(amplitude, 0), 9, 3);
+        print_real(*ff_fits_reals(selection->fvu, 0), 9, 3);
+        print_real(*ff_fits_reals(selection->false_alarm, 0), 11, 2);
+        printf(" %8d\n", *ff_fits_integers(n_points, 0));
+    }
+    return FF_OK;
+}
+
+static ff_code summarise(summary *sum, ff_error *error) {
+    ff_fits *fits = sum->selection->fits;
+    for (int64_t row = 0; row < fits->n_rows; row += fits->n_loaded) {
+        FF_TRY(ff_fits_load(fits, row, fits->n_rows, error));
+        for (int64_t i = 0; i < fits->n_loaded; i++)
+            count_row(sum, i);
+    }
+    FF_TRY(print_progress(sum, error));
+    if (sum->all_classes.n_fits > 0) print_classes(sum);
+    return sum->ranking.n > 0 ? print_best(sum, error) : FF_OK;
+}
+
+static ff_code print_summary(const ff_selection *selection, int n_best, ff_error *error) {
+    class_count *classes = FF_NEW(class_count, selection->fits->n_classes);
+    summary sum = {selection, .classes = classes, .ranking.capacity = n_best};
+    ff_code code = classes ? summarise(&sum, error) : ff_no_memory(error);
+    free(classes);
+    return code;
+}
+
+/* ---- The record of the run, as a settings file with the rest in comments. */
+
+static void print_lines(const char *prefix, const char *name, char *text) {
+    for (char *rest, *line = strtok_r(text, "\n", &rest); line;
+         line = strtok_r(NULL, "\n", &rest)) {
+        char printable[PATH_MAX];
+        ff_printable(line, PATH_MAX, printable, sizeof printable);
+        printf("%s%s = %s\n", prefix, name, printable);
+    }
+}
+
+static ff_code print_group(const ff_h5_file *file, const char *group, const char *prefix,
+                           ff_error *error) {
+    ff_h5_path *paths;
+    int n = 0;
+    ff_code code = ff_h5_list(file, group, MAX_RUN_VALUES, &paths, &n, error);
+    for (int i = 0; i < n && code == FF_OK; i++) {
+        char text[FF_DEVICES_TEXT_SIZE];
+        code = ff_h5_get(file, paths[i].text, 1, FF_TYPE_TEXT(sizeof text), text, error);
+        if (code == FF_OK) print_lines(prefix, paths[i].text + strlen(group) + 1, text);
+    }
+    free(paths);
+    return code;
+}
+
+static ff_code print_record(const ff_fits *fits, ff_error *error) {
+    FF_TRY(print_group(&fits->file, "run", "# ", error));
+    FF_TRY(print_group(&fits->file, "run/stage_seconds", "# seconds in ", error));
+    for (int s = 0; s < fits->n_sources; s++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s", fits->source_paths[s]);
+        print_lines("# ", "survey", path);
+    }
+    return print_group(&fits->file, "run/settings", "", error);
+}
+
+ff_code ff_command_show(int argc, char **argv, ff_error *error) {
+    ff_filter_flags filter = FF_NO_FILTER;
+    int64_t n_best = 10;
+    bool settings = false;
+    const ff_flag flags[] = {{"best", "N", "how many of the best rows to list (default 10)",
+                              .integer = &n_best, .max = FF_MAX_BEST},
+                             FF_FILTER_FLAGS(filter),
+                             {"settings", NULL,
+                              "print the run's settings instead, as a file for --config, with its "
+                              "surveys, devices and times",
+                              .on = &settings}};
+    const ff_usage usage = {
+        "show",
+        "FITS.h5",
+        .about =
+            "Prints the progress, statuses, classes and best rows of a finished or a running fit.\n"
+            "The filters choose the rows that are listed; the counts are of all.",
+        .flags = flags,
+        .n_flags = FF_COUNT(flags),
+        .min_operands = 1,
+        .max_operands = 1};
+    ff_operands operands;
+    FF_TRY(ff_parse_flags(&usage, argc, argv, &operands, error));
+
+    ff_fits fits;
+    ff_selection selection;
+    ff_code code = ff_open_selection(&selection, &fits, operands.words[0], &filter, error);
+    if (code == FF_OK)
+        code =
+            settings ? print_record(&fits, error) : print_summary(&selection, (int)n_best, error);
+    ff_fits_close(&fits);
+    return code;
+}
