@@ -75,7 +75,7 @@ static ff_code put_time_system(ff_h5_file *file, const ff_sources *inputs, ff_er
         if (inputs->n_curves[s] == 0 || strcmp(other, system) == 0) continue;
         ff_warn("the time system is '%s' in %s and '%s' in %s: each epoch is in its own survey's, "
                 "which /run/inputs/time_system gives",
-                system, inputs->paths[first], other, inputs->paths[s]);
+                system, inputs->names[first], other, inputs->names[s]);
         return FF_OK;
     }
     return system[0] ? ff_h5_put_attribute(file, "fits/epoch", "system", system, error) : FF_OK;

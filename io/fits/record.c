@@ -53,11 +53,11 @@ static ff_code put_inputs(ff_h5_file *file, const ff_sources *inputs, ff_error *
     FF_TRY(ff_h5_put_names(file, "run/inputs/time_system", inputs->time_systems, n, error));
     size_t size = 1;
     for (int s = 0; s < n; s++)
-        size = FF_MAX(size, strlen(inputs->paths[s]) + 1);
+        size = FF_MAX(size, strlen(inputs->names[s]) + 1);
     char *paths = FF_NEW(char, (n * size));
     if (!paths) return ff_no_memory(error);
     for (int s = 0; s < n; s++)
-        snprintf(paths + s * size, size, "%s", inputs->paths[s]);
+        snprintf(paths + s * size, size, "%s", inputs->names[s]);
     ff_code code = ff_h5_put(file, "run/inputs/path", FF_TYPE_TEXT(size), each, paths, error);
     free(paths);
     return code;
@@ -133,7 +133,7 @@ static ff_code compare_surveys(const ff_h5_array *fingerprints, const ff_h5_arra
         return ff_fail(error, FF_BAD_INPUT,
                        "%s was begun with another survey: the content of %s is not what %s, input "
                        "%d of %d, had then",
-                       name, inputs->paths[s], path, s + 1, inputs->n_surveys);
+                       name, inputs->names[s], path, s + 1, inputs->n_surveys);
     }
     return FF_OK;
 }

@@ -199,3 +199,33 @@ def test_nothing_is_replaced_unasked(importer):
     table.write_text("mjd,mag\n1,15\n2458000,15")
     foldfit("import", table, "-o", importer.output, "--overwrite", expect=2)
     assert importer.output.read_bytes() == before
+
+
+def test_fit_imports_on_the_way(importer):
+    random = np.random.default_rng(1)
+    time = random.uniform(58000, 58020, 60)
+    mag = 15 + 0.3 * np.sin(2 * np.pi * time / 0.5513) + random.normal(0, 0.01, 60)
+    text = "mjd,mag,err,band\n" + "".join(f"{t},{m},0.01,g\n" for t, m in zip(time, mag, strict=True))
+    importer.stars({"more/a.csv": text, "b.txt": text})
+    flags = ["--search=grid", "--period-min=0.5", "--period-max=0.6", "--threads=1"]
+
+    def fit(*inputs, launcher=()):
+        command = [*launcher, PROGRAM, "fit", *inputs, "-o", "fits.h5", *flags]
+        subprocess.run(command, cwd=importer.folder, check=True, timeout=300)
+        assert not list(importer.folder.glob("*import*"))
+        with h5py.File(importer.folder / "fits.h5") as fits:
+            return [values(fits[name]) for name in ("fits/id", "fits/period", "run/inputs/path")]
+
+    ids, periods, _ = fit("survey.h5")
+    assert periods == pytest.approx([0.5513] * 2, abs=0.003)
+    assert fit("more", "b.txt", "--overwrite", launcher=MPIRUN2) == [ids, periods, ["more"]]
+    assert fit("more", "b.txt", "--resume") == [ids, periods, ["more"]]
+    assert fit("survey.h5", "b.txt", "--overwrite")[0] == ["a", "b", "b"]
+
+    table = importer.folder / "more/a.csv"
+    foldfit("fit", table.parent, "-o", table, "--overwrite", expect=2)
+    assert table.read_text() == text
+    table.write_text("1 2 3")
+    refused = foldfit("fit", table, "-o", importer.folder / "new.h5", expect=2)
+    assert "flags of `foldfit import`" in refused.stderr
+    assert not list(importer.folder.glob("new*"))
