@@ -105,7 +105,7 @@ static ff_code start(ff_fits_writer *writer, const ff_destination *destination, 
                        "%s exists; give --resume to continue it, or --overwrite to replace it",
                        writer->name);
     FF_TRY(ff_sources_scan(inputs, run->surveys, run->n_surveys, error));
- if (run->survey_names) inputs->names = run->survey_names;
+    if (run->survey_names) inputs->names = run->survey_names;
     return exists && resume ? continue_file(writer, run, inputs, error)
                             : begin_file(writer, destination, run, inputs, error);
 }

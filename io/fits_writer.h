@@ -13,7 +13,7 @@ enum { FF_MAX_RUN_STAGES = 16, FF_DEVICES_TEXT_SIZE = 4096 };
 typedef struct {
     const char *const *surveys;
     const char *const *survey_names; /* to record in place of the paths; may be NULL */
- int n_surveys;
+    int n_surveys;
     const ff_bank *bank;
     const ff_settings *settings;
     ff_result_shape shape; /* these three are the plan's */

@@ -9,7 +9,7 @@ ff_code ff_sources_scan(ff_sources *inputs, const char *const *paths, int n_surv
                         ff_error *error) {
     *inputs = (ff_sources){.n_surveys = n_surveys,
                            .paths = paths,
- .names = paths,
+                           .names = paths,
                            .n_curves = FF_NEW(int64_t, n_surveys),
                            .fingerprints = FF_NEW(uint64_t, n_surveys),
                            .time_systems = FF_NEW(ff_name, n_surveys),

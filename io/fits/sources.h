@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     int n_surveys;
     const char *const *paths;
- const char *const *names; /* for the record and for messages */
+    const char *const *names; /* for the record and for messages */
     int64_t n_rows;
     int64_t *n_curves; /* these three have a value a survey */
     uint64_t *fingerprints;

@@ -10,7 +10,7 @@
 typedef struct {
     ff_request request;
     ff_path_list surveys;
- ff_survey_inputs ready;
+    ff_survey_inputs ready;
     ff_path_list inputs; /* every file that is read, which the output must not be */
 } fit_arguments;
 
@@ -67,10 +67,11 @@ static ff_code read_arguments(fit_arguments *arguments, ff_usage usage, bool wri
     FF_TRY(check_destination(request, error));
 
     ff_survey_inputs *ready = &arguments->ready;
- FF_TRY(ff_survey_inputs_prepare(ready, (const char *const *)arguments->surveys.paths, arguments->surveys.count, destination, stderr, error));
- request->surveys = ready->paths;
- request->survey_names = ready->names;
- request->n_surveys = ready->count;
+    FF_TRY(ff_survey_inputs_prepare(ready, (const char *const *)arguments->surveys.paths,
+                                    arguments->surveys.count, destination, stderr, error));
+    request->surveys = ready->paths;
+    request->survey_names = ready->names;
+    request->n_surveys = ready->count;
     return FF_OK;
 }
 
@@ -80,7 +81,7 @@ static ff_code run(ff_usage usage, bool writes, int argc, char **argv, ff_error 
     if (code == FF_OK)
         code = (writes ? ff_cluster_fit : ff_cluster_estimate)(&arguments.request, error);
     ff_survey_inputs_free(&arguments.ready);
- ff_path_list_free(&arguments.surveys);
+    ff_path_list_free(&arguments.surveys);
     ff_path_list_free(&arguments.inputs);
     return code;
 }
@@ -90,7 +91,7 @@ ff_code ff_command_fit(int argc, char **argv, ff_error *error) {
         "fit", "SURVEY.h5... [--bank BANK.h5] -o FITS.h5 [--SETTING VALUE]...",
         .about = "Finds the period, class and shape of every curve, and writes a row for each.\n"
                  "Tables, and folders of them, are first read as `foldfit import` reads them.\n"
- "@LIST.txt stands for the surveys that it lists, one a line. Under mpirun or\n"
+                 "@LIST.txt stands for the surveys that it lists, one a line. Under mpirun or\n"
                  "srun, the ranks share the work, each on one GPU."};
     return run(usage, true, argc, argv, error);
 }

@@ -55,6 +55,9 @@ static ff_code import_tables(ff_survey_inputs *inputs, const ff_import_options *
     close(descriptor);
     memcpy(inputs->imported, path, sizeof path);
 
+    snprintf(inputs->imported_name, PATH_MAX, options->n_operands > 1 ? "%s (and %d more)" : "%s",
+             options->operands[0], options->n_operands - 1);
+
     ff_code code = ff_import(options, path, true, error);
     if (code != FF_BAD_INPUT || !strstr(error->message, " --")) return code;
     ff_error cause = *error;
@@ -73,7 +76,7 @@ ff_code ff_survey_inputs_prepare(ff_survey_inputs *inputs, const char *const *op
         bool needs_import = is_table(operands[i]);
         if (needs_import) tables[options.n_operands++] = operands[i];
         if (needs_import && options.n_operands > 1) continue;
-        inputs->names[inputs->count] = operands[i];
+        inputs->names[inputs->count] = needs_import ? inputs->imported_name : operands[i];
         inputs->paths[inputs->count++] = needs_import ? inputs->imported : operands[i];
     }
     if (options.n_operands > 0) code = import_tables(inputs, &options, output->path, error);

@@ -10,7 +10,7 @@ typedef struct {
     int count;
     const char **paths; /* to open */
     const char **names; /* as the user gave them */
-    char imported[PATH_MAX];
+    char imported[PATH_MAX], imported_name[PATH_MAX];
 } ff_survey_inputs;
 
 /* The temporary survey lies beside the command's output, where every rank can read it, or in the

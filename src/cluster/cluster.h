@@ -12,7 +12,7 @@
 typedef struct {
     const char *const *surveys;
     const char *const *survey_names; /* to record in place of the paths; may be NULL */
- int n_surveys;
+    int n_surveys;
     const char *bank_path; /* NULL for the built-in bank */
     ff_settings settings;
     ff_destination destination;

@@ -96,7 +96,7 @@ static void describe(ff_team *team, const ff_request *request) {
     ff_devices_text(job->devices, job->ranks.size, team->devices, sizeof team->devices);
     team->description = (ff_run){.surveys = request->surveys,
                                  .survey_names = request->survey_names,
- .n_surveys = request->n_surveys,
+                                 .n_surveys = request->n_surveys,
                                  .bank = &job->bank,
                                  .settings = &job->outline.settings,
                                  .shape = ff_plan_shape(job->plan),

@@ -65,11 +65,11 @@ bool ff_heading_equal(const char *a, const char *b) {
 }
 
 static const usual_name *look_up(const char *role, const char *text, bool is_unit) {
- int initial = tolower((unsigned char)*skip_punctuation(text));
+    int initial = tolower((unsigned char)*skip_punctuation(text));
     const name_table *table = usual_names();
     for (const usual_name *name = table->names; name < table->names + table->n_names; name++)
-        if (name->word[0] == initial && name->is_unit == is_unit && ff_heading_equal(name->word, text) &&
-            (!role || strcmp(name->role, role) == 0))
+        if (name->word[0] == initial && name->is_unit == is_unit &&
+            ff_heading_equal(name->word, text) && (!role || strcmp(name->role, role) == 0))
             return name;
     return NULL;
 }

@@ -1,11 +1,15 @@
 """What import makes of columns, paths, presets and flags."""
 
 import random
+import subprocess
 
+import h5py
 import numpy as np
 import pytest
-from conftest import foldfit
-from importing import Importer
+from conftest import PROGRAM, foldfit
+from importing import Importer, values
+
+MPIRUN2 = ["mpirun", "-n", "2", "--oversubscribe", "--allow-run-as-root", "--bind-to", "none"]
 
 ZTF = "oid,hjd,mjd,mag,magerr,catflags,filtercode,ra,dec\n"
 
@@ -205,7 +209,9 @@ def test_fit_imports_on_the_way(importer):
     random = np.random.default_rng(1)
     time = random.uniform(58000, 58020, 60)
     mag = 15 + 0.3 * np.sin(2 * np.pi * time / 0.5513) + random.normal(0, 0.01, 60)
-    text = "mjd,mag,err,band\n" + "".join(f"{t},{m},0.01,g\n" for t, m in zip(time, mag, strict=True))
+    text = "mjd,mag,err,band\n" + "".join(
+        f"{t},{m},0.01,g\n" for t, m in zip(time, mag, strict=True)
+    )
     importer.stars({"more/a.csv": text, "b.txt": text})
     flags = ["--search=grid", "--period-min=0.5", "--period-max=0.6", "--threads=1"]
 
@@ -218,8 +224,12 @@ def test_fit_imports_on_the_way(importer):
 
     ids, periods, _ = fit("survey.h5")
     assert periods == pytest.approx([0.5513] * 2, abs=0.003)
-    assert fit("more", "b.txt", "--overwrite", launcher=MPIRUN2) == [ids, periods, ["more"]]
-    assert fit("more", "b.txt", "--resume") == [ids, periods, ["more"]]
+    assert fit("more", "b.txt", "--overwrite", launcher=MPIRUN2) == [
+        ids,
+        periods,
+        ["more (and 1 more)"],
+    ]
+    assert fit("more", "b.txt", "--resume") == [ids, periods, ["more (and 1 more)"]]
     assert fit("survey.h5", "b.txt", "--overwrite")[0] == ["a", "b", "b"]
 
     table = importer.folder / "more/a.csv"
