@@ -12,6 +12,7 @@ endforeach()
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(ff_test_support STATIC ${support})
 target_link_libraries(ff_test_support PUBLIC ff_tested)
+target_compile_definitions(ff_test_support PUBLIC FOLDFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # unit/test_*.c run once; backends/test_*.c take a back end's name, and run on each.
 file(GLOB programs CONFIGURE_DEPENDS unit/test_*.c backends/test_*.c)
