@@ -14,16 +14,27 @@
 #define ECLIPSE_SKEWNESS 0.9
 /* The worse fit of a pair is in the running if it explains this share of what the better does. */
 #define CLOSE_SHARE 0.8
-/* Chance exceeds these once in a thousand times: chi2 with 3 degrees of freedom, and sigmas. */
+/* Chance exceeds this chi2, with 3 degrees of freedom, once in a thousand times. */
 #define CYCLES_DIFFER 16.3
+/* Standard errors of a secondary eclipse: a hint and a proof half a cycle on, and a proof anywhere.
+ */
+#define SECONDARY_HINTED 2.0
 #define SECONDARY_SEEN 3.1
 #define DISPLACED_SECONDARY_SEEN 5.0
 /* One of twin stars can hide at most half the light, 0.75 mag; this leaves room for the fit. */
-#define DEEPEST_TWIN_MAG 0.9
-/* Main-sequence twins touch in a shorter orbit. */
+#define DEEPEST_TWIN_MAG 1.0
+/* Main-sequence twins touch in the shorter orbit. Up to the longer one, contact binaries outnumber
+ * the other variables with smooth curves. */
 #define SHORTEST_TWIN_DAYS 0.2
+#define LONGEST_CONTACT_DAYS 0.6
+/* In units of the residuals' variance: what the prior is worth for a smooth curve, and the lead
+ * under which the choice is in doubt. */
+#define PRIOR_CHI2 5.0
+#define DOUBT_CHI2 14.0
+/* Templates' own faults can make two fits differ by this share of chi2. */
+#define MISFIT_SHARE 0.1
 
-enum { MAX_BINS = 400 };
+enum { FEWEST_BINS = 25, MOST_BINS = 400 };
 
 /* A template's shape in one band. */
 typedef struct {
@@ -68,9 +79,9 @@ static double cycles_at(const ff_star *star, const ff_fit *fit, const outline *s
     return fit->phase + fit->frequency * star->time[i] - shape->faintest;
 }
 
-/* In standard errors, how far `value` follows basis * label beyond following the basis alone. The
- * values are their own measure of noise, so neither wrong errors nor a wrong template can make it
- * large. */
+/* In standard errors, how far `value` follows basis * label beyond following the basis alone. Each
+ * night's sum is its own measure of noise, so that neither wrong errors, nor a wrong template, nor
+ * one bad night can make it large. */
 static double contrast(const ff_star *star, const double *value, const double *basis,
                        const double *label) {
     double power = 0, label_sum = 0, value_sum = 0, sum = 0, variance = 0;
@@ -79,11 +90,16 @@ static double contrast(const ff_star *star, const double *value, const double *b
         label_sum += star->w[i] * basis[i] * basis[i] * label[i];
         value_sum += star->w[i] * basis[i] * value[i];
     }
-    for (int64_t i = 0; power > 0 && i < star->n_points; i++) {
-        double term = star->w[i] * basis[i] * (label[i] - label_sum / power) *
-                      (value[i] - basis[i] * value_sum / power);
-        sum += term;
-        variance += term * term;
+    for (int64_t first = 0, end; power > 0 && first < star->n_points; first = end) {
+        end = ff_group_end(star->order, star->n_points, first, FF_NIGHT_DAYS);
+        double night = 0;
+        for (int64_t j = first; j < end; j++) {
+            int64_t i = star->order[j].index;
+            night += star->w[i] * basis[i] * (label[i] - label_sum / power) *
+                     (value[i] - basis[i] * value_sum / power);
+        }
+        sum += night;
+        variance += night * night;
     }
     return variance > 0 ? sum / sqrt(variance) : 0;
 }
@@ -92,11 +108,10 @@ static double contrast(const ff_star *star, const double *value, const double *b
  * of the maxima. The star holds the fit's terms. */
 static double odd_against_even(ff_star *star, const ff_fit *fit, const outline *shape) {
     double *residual = star->scratch[0], *basis = star->scratch[1], *parity = star->scratch[2];
-    double chi2 = 0, brightest = 0;
+    double chi2 = 0;
     for (int64_t i = 0; i < star->n_points; i++) {
         residual[i] = star->terms[i].residual;
         parity[i] = fmod(round(cycles_at(star, fit, shape, i)), 2) == 0;
-        brightest = fmin(brightest, star->terms[i].slope[FF_AMPLITUDE]);
     }
     for (int aspect = 0; aspect < 3; aspect++) {
         for (int64_t i = 0; i < star->n_points; i++) {
@@ -122,28 +137,44 @@ static double secondary_depth(ff_star *star, const ff_fit *fit, const outline *s
     return contrast(star, deviation, outside, dip);
 }
 
-/* The same for the deepest dip at any other phase, as an eccentric orbit gives, beyond the deeper
- * of its flanks. Each point counts for at most 3 standard deviations. */
+/* Of windows two bins wide, clear of the first bin and the last: the greatest excess of a window's
+ * mean over the greater of its flanks', times the root of its weight. */
+static double deepest_window(const double *sum, const double *weight, int n_bins) {
+    double deepest = 0;
+    for (int bin = 4; bin + 6 <= n_bins; bin++) {
+        double held = weight[bin] + weight[bin + 1], flank = 0;
+        for (int at = bin - 4; at <= bin + 4; at += 8)
+            flank = fmax(flank, (sum[at] + sum[at + 1]) / (weight[at] + weight[at + 1]));
+        deepest = fmax(deepest, ((sum[bin] + sum[bin + 1]) / held - flank) * sqrt(held));
+    }
+    return deepest;
+}
+
+/* The same for a dip of any width at any other phase, as an eccentric orbit gives. A point counts
+ * for at most 3 standard deviations, and a night for one point. */
 static double displaced_secondary_depth(ff_star *star, const ff_fit *fit, const outline *shape) {
     double *deviation = star->scratch[0], *z = star->scratch[1];
     ff_star_deviations(star, deviation);
     for (int64_t i = 0; i < star->n_points; i++)
         z[i] = star->terms[i].residual * sqrt(star->w[i]);
     double scatter = ff_robust_scatter(z, star->n_points), deepest = 0;
-    /* A window is two bins, and as wide as the eclipse. */
-    int n_bins = (int)fmin(2 / shape->width, MAX_BINS);
-    double sum[MAX_BINS] = {0}, weight[MAX_BINS] = {0};
-    for (int64_t i = 0; i < star->n_points; i++) {
-        int bin = ff_phase_bin(cycles_at(star, fit, shape, i), 1, n_bins);
-        double limit = 3 * scatter / sqrt(star->w[i]);
-        sum[bin] += star->w[i] * fmax(-limit, fmin(deviation[i], limit));
-        weight[bin] += star->w[i];
+    double sum[MOST_BINS] = {0}, weight[MOST_BINS] = {0};
+    for (int64_t first = 0, end; first < star->n_points; first = end) {
+        end = ff_group_end(star->order, star->n_points, first, FF_NIGHT_DAYS);
+        for (int64_t j = first; j < end; j++) {
+            int64_t i = star->order[j].index;
+            int bin = ff_phase_bin(cycles_at(star, fit, shape, i), 1, MOST_BINS);
+            double limit = 3 * scatter / sqrt(star->w[i]), w = star->w[i] / (double)(end - first);
+            sum[bin] += w * fmax(-limit, fmin(deviation[i], limit));
+            weight[bin] += w;
+        }
     }
-    for (int bin = 4; scatter > 0 && bin + 6 <= n_bins; bin++) {
-        double held = weight[bin] + weight[bin + 1], flank = 0;
-        for (int at = bin - 4; at <= bin + 4; at += 8)
-            flank = fmax(flank, (sum[at] + sum[at + 1]) / (weight[at] + weight[at + 1]));
-        deepest = fmax(deepest, ((sum[bin] + sum[bin + 1]) / held - flank) * sqrt(held) / scatter);
+    for (int n_bins = MOST_BINS; scatter > 0 && n_bins >= FEWEST_BINS; n_bins /= 2) {
+        deepest = fmax(deepest, deepest_window(sum, weight, n_bins) / scatter);
+        for (int bin = 0; bin < n_bins / 2; bin++) {
+            sum[bin] = sum[2 * bin] + sum[2 * bin + 1];
+            weight[bin] = weight[2 * bin] + weight[2 * bin + 1];
+        }
     }
     return deepest;
 }
@@ -154,14 +185,28 @@ static bool was_given(const ff_star *star, const ff_fit *fit) {
     return false;
 }
 
-/* What the prior makes of an eclipse that is the same in every cycle of `single`. */
-static ff_verdict judge_eclipse(ff_star *star, ff_fit *single, ff_fit *twin, const outline *shape) {
-    if (secondary_depth(star, single, shape) > SECONDARY_SEEN ||
-        displaced_secondary_depth(star, single, shape) > DISPLACED_SECONDARY_SEEN)
+static ff_verdict judge_eclipses(ff_star *star, ff_fit *single, ff_fit *twin,
+                                 const outline *shape) {
+    double secondary = secondary_depth(star, single, shape);
+    if (displaced_secondary_depth(star, single, shape) > DISPLACED_SECONDARY_SEEN)
         return (ff_verdict){single, false};
-    bool twins_possible = single->amplitude * shape->range < DEEPEST_TWIN_MAG &&
+    if (odd_against_even(star, single, shape) > CYCLES_DIFFER) return (ff_verdict){twin, false};
+    if (secondary > SECONDARY_HINTED && single->chi2 < twin->chi2)
+        return (ff_verdict){single, secondary < SECONDARY_SEEN};
+    bool could_be_twins = single->amplitude * shape->range < DEEPEST_TWIN_MAG &&
                           1 / twin->frequency > SHORTEST_TWIN_DAYS;
-    return (ff_verdict){twins_possible ? twin : single, true};
+    return (ff_verdict){could_be_twins ? twin : single, true};
+}
+
+static ff_verdict judge_smooth(ff_star *star, ff_fit *single, ff_fit *twin, const outline *shape) {
+    double least = fmin(single->chi2, twin->chi2), variance = least / (double)star->n_points;
+    double lead = single->chi2 - twin->chi2, period = 1 / twin->frequency;
+    if (lead > -MISFIT_SHARE * least && odd_against_even(star, single, shape) > CYCLES_DIFFER)
+        return (ff_verdict){twin, false};
+    bool in_contact = period > SHORTEST_TWIN_DAYS && period < LONGEST_CONTACT_DAYS;
+    double prior = (in_contact ? PRIOR_CHI2 : -PRIOR_CHI2) * variance;
+    return (ff_verdict){lead + prior > 0 ? twin : single,
+                        fabs(lead) < fmax(DOUBT_CHI2 * variance, MISFIT_SHARE * least)};
 }
 
 /* `twin` has twice the period of `single`. */
@@ -172,12 +217,10 @@ static ff_verdict judge_pair(ff_star *star, ff_fit *single, ff_fit *twin) {
         return (ff_verdict){better, false};
 
     outline shape = outline_of(star, single, heaviest_band(star));
-    bool is_eclipse = shape.skewness > ECLIPSE_SKEWNESS;
     ff_evaluate(star, single, NULL);
-    if (odd_against_even(star, single, &shape) > CYCLES_DIFFER && (is_eclipse || better == twin))
-        return (ff_verdict){twin, false};
-    ff_verdict verdict =
-        is_eclipse ? judge_eclipse(star, single, twin, &shape) : (ff_verdict){better, true};
+    ff_verdict verdict = shape.skewness > ECLIPSE_SKEWNESS
+                             ? judge_eclipses(star, single, twin, &shape)
+                             : judge_smooth(star, single, twin, &shape);
     ff_fit *other = verdict.fit == twin ? single : twin;
     if (verdict.doubt && was_given(star, other) && !was_given(star, verdict.fit))
         verdict.fit = other;

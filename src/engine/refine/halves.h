@@ -10,7 +10,7 @@ typedef struct {
 } ff_verdict;
 
 /* Chooses among the fit of least chi2 and the best at half and at twice its period, either of
- * which may be NULL. */
+ * which may be NULL. The star holds its points in order of time. */
 ff_verdict ff_settle_period(ff_star *star, ff_fit *best, ff_fit *half, ff_fit *twice);
 
 #endif
