@@ -137,11 +137,12 @@ static double secondary_depth(ff_star *star, const ff_fit *fit, const outline *s
     return contrast(star, deviation, outside, dip);
 }
 
-/* Of windows two bins wide, clear of the first bin and the last: the greatest excess of a window's
- * mean over the greater of its flanks', times the root of its weight. */
-static double deepest_window(const double *sum, const double *weight, int n_bins) {
+/* Of windows two bins wide, at least `clearance` cycles from phase 0: the greatest excess of a
+ * window's mean over the greater of its flanks', times the root of its weight. */
+static double deepest_window(const double *sum, const double *weight, int n_bins, double clearance) {
     double deepest = 0;
-    for (int bin = 4; bin + 6 <= n_bins; bin++) {
+    int first = FF_MAX(4, (int)ceil(clearance * n_bins));
+    for (int bin = first; bin + 2 + first <= n_bins; bin++) {
         double held = weight[bin] + weight[bin + 1], flank = 0;
         for (int at = bin - 4; at <= bin + 4; at += 8)
             flank = fmax(flank, (sum[at] + sum[at + 1]) / (weight[at] + weight[at + 1]));
@@ -170,7 +171,7 @@ static double displaced_secondary_depth(ff_star *star, const ff_fit *fit, const 
         }
     }
     for (int n_bins = MOST_BINS; scatter > 0 && n_bins >= FEWEST_BINS; n_bins /= 2) {
-        deepest = fmax(deepest, deepest_window(sum, weight, n_bins) / scatter);
+        deepest = fmax(deepest, deepest_window(sum, weight, n_bins, 2 * shape->width) / scatter);
         for (int bin = 0; bin < n_bins / 2; bin++) {
             sum[bin] = sum[2 * bin] + sum[2 * bin + 1];
             weight[bin] = weight[2 * bin] + weight[2 * bin + 1];
@@ -191,7 +192,7 @@ static ff_verdict judge_eclipses(ff_star *star, ff_fit *single, ff_fit *twin,
     if (displaced_secondary_depth(star, single, shape) > DISPLACED_SECONDARY_SEEN)
         return (ff_verdict){single, false};
     if (odd_against_even(star, single, shape) > CYCLES_DIFFER) return (ff_verdict){twin, false};
-    if (secondary > SECONDARY_HINTED && single->chi2 < twin->chi2)
+    if (secondary > (single->chi2 < twin->chi2 ? SECONDARY_HINTED : SECONDARY_SEEN))
         return (ff_verdict){single, secondary < SECONDARY_SEEN};
     bool could_be_twins = single->amplitude * shape->range < DEEPEST_TWIN_MAG &&
                           1 / twin->frequency > SHORTEST_TWIN_DAYS;
