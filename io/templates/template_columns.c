@@ -62,20 +62,25 @@ static int find_numbered(const ff_table *table, const char *prefix, int number) 
     return ff_table_find(table, name);
 }
 
+/* The column of the i-th of A1, phi1, A2, ... Those with a prefix count from 0 or from 1. */
+static int find_coefficient(const ff_table *table, const char *prefix, int i) {
+    if (!prefix) return find_numbered(table, i % 2 ? "phi" : "A", i / 2 + 1);
+    return find_numbered(table, prefix, i + (find_numbered(table, prefix, 0) < 0));
+}
+
 static ff_code find_coefficients(ff_template_columns *columns, const ff_table *table,
                                  const char *prefix, ff_error *error) {
-    int first = prefix && find_numbered(table, prefix, 0) >= 0 ? 0 : 1, n = 0;
-    for (; n < table->n_columns; n++) {
-        columns->coefficients[n] = prefix ? find_numbered(table, prefix, first + n)
-                                          : find_numbered(table, n % 2 ? "phi" : "A", n / 2 + 1);
-        if (columns->coefficients[n] < 0) break;
+    int n = 0;
+    for (int i = 0; i < FF_MIN(table->n_columns + 2, FF_MAX_TABLE_COLUMNS); i++) {
+        int column = find_coefficient(table, prefix, i);
+        if (column < 0) continue;
+        if (i != n) return refuse(table, "a coefficient's column is missing before ", table->headings[column], error);
+        columns->coefficients[n++] = column;
     }
     columns->n_coefficients = n;
-    if (prefix && n < 2)
-        return refuse(table, "no numbered columns that start with ", prefix, error);
+    if (prefix && n < 2) return refuse(table, "no numbered columns that start with ", prefix, error);
     if (!prefix && n % 2)
-        return refuse(table, "no phi column for ", table->headings[columns->coefficients[n - 1]],
-                      error);
+        return refuse(table, "no phi column for ", table->headings[columns->coefficients[n - 1]], error);
     return FF_OK;
 }
 

@@ -154,7 +154,8 @@ static ff_code add_point(reader *read, int band, int mag_column, ff_error *error
     FF_TRY(read_number(read, mag_column, &point.mag, error));
     if (isnan(point.mag)) return FF_OK;
     FF_TRY(read_number(read, read->columns.of_role[FF_TEMPLATE_PHASE], &point.phase, error));
-    if (!(point.phase >= MIN_PHASE && point.phase <= MAX_PHASE))
+    if (isnan(point.phase)) return ff_table_fail(read->table, error, "the phase is missing");
+    if (point.phase < MIN_PHASE || point.phase > MAX_PHASE)
         return ff_table_fail(read->table, error, "phase %g is not in cycles, from %g to %g",
                              point.phase, MIN_PHASE, MAX_PHASE);
     if (isinf(point.mag)) return ff_table_fail(read->table, error, "the magnitude is infinite");
@@ -207,7 +208,11 @@ static ff_code read_row(reader *read, ff_error *error) {
     for (int i = 0; i < columns->n_band_columns; i++) {
         const char *heading = read->table->headings[columns->band_columns[i]];
         FF_TRY(at_row(read, find_band(read, heading, &band, error), error));
-        if (band != SKIPPED) FF_TRY(add_point(read, band, columns->band_columns[i], error));
+        if (band == SKIPPED) continue;
+        double mag;
+        if (read_number(read, columns->band_columns[i], &mag, error) != FF_OK)
+            return ff_wrap(error, "every column is a band, unless --bands lists them");
+        FF_TRY(add_point(read, band, columns->band_columns[i], error));
     }
     if (columns->n_band_columns > 0) return FF_OK;
     const char *code = role_text(read, FF_TEMPLATE_BAND, NULL);

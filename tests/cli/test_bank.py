@@ -129,6 +129,8 @@ def test_import_takes_bands_from_file_names_and_completes_them(tmp_path):
         (rows(PHASE, WAVE), ["--periods", "EA=1:2"], "no template has class 'EA'"),
         (rows(PHASE, WAVE), ["--model-colours"], "no model colours"),
         ("A1,phi1,A2\n1,2,3\n", [], "no phi column for A2"),
+        ("A1,phi1,A3,phi3\n1,2,3,4\n", [], "missing before A3"),
+        ("phase,g,remark\n0,1,fine\n", [], "unless --bands lists them"),
         ("A1,phi1,A2,phi2\n1,2,,3\n", [], "line 2: phi2 follows a blank"),
         ("name,band,period_max,A1,phi1\nx,g,1,1,0\nx,r,2,1,0\n", [], "0 to 2 here, but 0 to 1"),
     ],
