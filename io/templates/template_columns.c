@@ -74,13 +74,17 @@ static ff_code find_coefficients(ff_template_columns *columns, const ff_table *t
     for (int i = 0; i < FF_MIN(table->n_columns + 2, FF_MAX_TABLE_COLUMNS); i++) {
         int column = find_coefficient(table, prefix, i);
         if (column < 0) continue;
-        if (i != n) return refuse(table, "a coefficient's column is missing before ", table->headings[column], error);
+        if (i != n)
+            return refuse(table, "a coefficient's column is missing before ",
+                          table->headings[column], error);
         columns->coefficients[n++] = column;
     }
     columns->n_coefficients = n;
-    if (prefix && n < 2) return refuse(table, "no numbered columns that start with ", prefix, error);
+    if (prefix && n < 2)
+        return refuse(table, "no numbered columns that start with ", prefix, error);
     if (!prefix && n % 2)
-        return refuse(table, "no phi column for ", table->headings[columns->coefficients[n - 1]], error);
+        return refuse(table, "no phi column for ", table->headings[columns->coefficients[n - 1]],
+                      error);
     return FF_OK;
 }
 

@@ -8,7 +8,7 @@
 #include "models/stack.h"
 #include "models/template.h"
 
-enum { N_ROUNDS = 6 };
+enum { N_ROUNDS = 6, MIN_STARS_TO_SPLIT = 8 };
 
 /* A point this many times its star's scatter from the fit has half its weight. */
 #define HALF_WEIGHT_SIGMAS 3.0
@@ -22,12 +22,10 @@ typedef struct {
     int n_used;
 } learner;
 
-static ff_code assign_stars(learner *learn, const ff_bank *bank, ff_error *error) {
-    ff_results_free(&learn->results);
+static ff_code count_members(learner *learn, int n_templates, ff_error *error) {
     free(learn->n_members);
-    learn->n_members = FF_NEW(int, bank->n_templates);
+    learn->n_members = FF_NEW(int, n_templates);
     if (!learn->n_members) return ff_no_memory(error);
-    FF_TRY(learn->fit(bank, learn->stars, &learn->results, error));
     learn->n_used = 0;
     for (int64_t i = 0; i < learn->stars->n_curves; i++) {
         if (learn->results.status[i] != FF_STATUS_OK) continue;
@@ -37,20 +35,31 @@ static ff_code assign_stars(learner *learn, const ff_bank *bank, ff_error *error
     return FF_OK;
 }
 
+static ff_code assign_stars(learner *learn, const ff_bank *bank, ff_error *error) {
+    ff_results_free(&learn->results);
+    FF_TRY(learn->fit(bank, learn->stars, &learn->results, error));
+    return count_members(learn, bank->n_templates, error);
+}
+
+static int most_popular(const learner *learn, int n_templates) {
+    int best = 0;
+    for (int k = 1; k < n_templates; k++)
+        if (learn->n_members[k] > learn->n_members[best]) best = k;
+    return best;
+}
+
 /* Copies the templates of `source` that have most members, most first; none if no star fitted.
  * In a large class, a template that only one or two stars prefer would learn their noise. */
 static ff_code take_popular(learner *learn, const ff_bank *source, int max_templates, ff_bank *bank,
                             ff_error *error) {
-    int n_taken = 0, min_members = FF_MIN(3, 1 + learn->n_used / 20);
+    int n_taken = 0, min_members = FF_MIN(3, 1 + learn->n_used / 40);
     for (int k = 0; k < source->n_templates; k++)
         n_taken += learn->n_members[k] >= min_members;
     n_taken = FF_MIN(FF_MAX(n_taken, 1), max_templates);
     if (learn->n_used == 0) return FF_OK;
     FF_TRY(ff_bank_alloc(bank, n_taken, source->n_bands, source->n_phases, error));
     for (int to = 0; to < n_taken; to++) {
-        int best = 0;
-        for (int k = 1; k < source->n_templates; k++)
-            if (learn->n_members[k] > learn->n_members[best]) best = k;
+        int best = most_popular(learn, source->n_templates);
         ff_template_copy(bank, to, source, best);
         learn->n_members[best] = 0;
     }
@@ -69,6 +78,36 @@ static ff_code choose_seeds(learner *learn, int max_templates, ff_error *error) 
     if (code == FF_OK) code = take_popular(learn, &models, max_templates, &learn->seeds, error);
     ff_bank_free(&models);
     return code;
+}
+
+/* Gives the stars of template `from` whose periods are above their mean to a copy of it. */
+static ff_code split_template(learner *learn, int from, ff_error *error) {
+    int to = learn->seeds.n_templates, n_members = learn->n_members[from];
+    ff_bank seed;
+    FF_TRY(ff_bank_alloc(&seed, 1, learn->seeds.n_bands, learn->seeds.n_phases, error));
+    ff_template_copy(&seed, 0, &learn->seeds, from);
+    ff_code code = ff_bank_append(&learn->seeds, &seed, error);
+    ff_bank_free(&seed);
+    FF_TRY(code);
+    int32_t *membership = learn->results.template_index;
+    double mean_log_period = 0;
+    for (int64_t i = 0; i < learn->stars->n_curves; i++)
+        if (membership[i] == from) mean_log_period += log(learn->stars->period[i]) / n_members;
+    for (int64_t i = 0; i < learn->stars->n_curves; i++)
+        if (membership[i] == from && log(learn->stars->period[i]) > mean_log_period)
+            membership[i] = to;
+    return FF_OK;
+}
+
+/* Spends the templates that are left on the largest groups, since shape follows period. */
+static ff_code split_largest(learner *learn, int max_templates, ff_error *error) {
+    while (learn->seeds.n_templates < max_templates) {
+        int largest = most_popular(learn, learn->seeds.n_templates);
+        if (learn->n_members[largest] < MIN_STARS_TO_SPLIT) break;
+        FF_TRY(split_template(learn, largest, error));
+        FF_TRY(count_members(learn, learn->seeds.n_templates, error));
+    }
+    return FF_OK;
 }
 
 /* Adds star i's points in one band, in its template's units and phases. */
@@ -128,11 +167,13 @@ static void label_templates(const learner *learn, const char *class_name, ff_ban
 static ff_code iterate(learner *learn, int max_templates, ff_bank *bank, ff_error *error) {
     FF_TRY(choose_seeds(learn, max_templates, error));
     if (learn->n_used == 0) return FF_OK;
+    FF_TRY(assign_stars(learn, &learn->seeds, error));
+    FF_TRY(split_largest(learn, max_templates, error));
     FF_TRY(ff_bank_append(&learn->templates, &learn->seeds, error));
     for (int round = 0; round < N_ROUNDS; round++) {
-        FF_TRY(assign_stars(learn, &learn->templates, error));
         for (int k = 0; k < learn->templates.n_templates; k++)
             restack(learn, k);
+        FF_TRY(assign_stars(learn, &learn->templates, error));
     }
     return take_popular(learn, &learn->templates, max_templates, bank, error);
 }
