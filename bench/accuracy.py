@@ -39,11 +39,11 @@ TABLE = (
 )
 
 
-def write_subset(source: pathlib.Path, target: pathlib.Path, every: int) -> None:
+def write_subset(source: pathlib.Path, target: pathlib.Path, every: int, first: int = 0) -> None:
     """Copy every n-th star of a survey."""
     with h5py.File(source) as survey, h5py.File(target, "w") as subset:
         lengths = np.diff(survey["offset"][:])
-        kept = np.arange(len(lengths)) % every == 0
+        kept = np.arange(len(lengths)) % every == first
         subset["offset"] = np.concatenate([[0], np.cumsum(lengths[kept])])
         survey.copy("band_names", subset)
         for name in ("id", "truth/period", "truth/class"):
