@@ -4,10 +4,13 @@ import contextlib
 import os
 import pathlib
 import random
+import shutil
 import signal
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import h5py
@@ -116,11 +119,11 @@ def rank_processes(launcher: int) -> dict[int, int]:
     return ranks
 
 
-def wait_until(condition: Callable[[], object], seconds: float = 120) -> None:
+def wait_until(condition: Callable[[], object], seconds: float = 120, pause: float = 0.002) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.002)
+        time.sleep(pause)
 
 
 def read_rows(path: pathlib.Path) -> Rows:
@@ -153,10 +156,12 @@ def check_finished(path: pathlib.Path, expected: Rows) -> None:
     assert check_done_rows(path, expected).all()
 
 
-def kill_once(words: Words, output: pathlib.Path, rng: random.Random, window: float) -> str:
-    """Resume on one to three ranks and SIGKILL one at a random moment. Says what that hit."""
-    n_ranks = rng.randint(1, 3)
-    victim = rng.randrange(n_ranks)
+def kill_once(
+    words: Words, output: pathlib.Path, rng: random.Random, window: float, leader: bool
+) -> list[str]:
+    """Resume on one to three ranks and SIGKILL one at a random moment. Lists what that hit."""
+    n_ranks = rng.randint(1 if leader else 2, 3)
+    victim = 0 if leader else rng.randrange(1, n_ranks)
     files_before = set(output.parent.iterdir())
     creating = not output.exists()
     job = start(n_ranks, *words, "-o", output, "--resume")
@@ -178,24 +183,28 @@ def kill_once(words: Words, output: pathlib.Path, rng: random.Random, window: fl
             os.kill(process, signal.SIGKILL)
     finish(job, expect=None)
     if job.returncode == 0:
-        return "nothing"
+        return []
     assert job.returncode == 128 + signal.SIGKILL, job.returncode
-    return ("rank 0" if victim == 0 else "another rank") + (
-        "" if output.exists() else ", during creation"
-    )
+    who = "rank 0" if victim == 0 else "another rank"
+    return [who if output.exists() else f"{who}, during creation"]
 
 
-def kill_repeatedly(
-    words: Words, output: pathlib.Path, expected: Rows, seed: int, window: float
-) -> Iterator[str]:
-    """Kill and resume until the run ends, checking the file each time. Yields what each kill hit."""
+def kill_often(
+    words: Words, folder: pathlib.Path, expected: Rows, n_kills: int, window: float, seed: int = 1
+) -> Counter[str]:
+    """Kill and resume run after run, checking the file each time. Counts what the kills hit."""
     rng = random.Random(seed)
-    done = np.zeros(len(expected["fits/status"]), dtype=bool)
-    while not done.all():
-        hit = kill_once(words, output, rng, window)
-        if output.exists() or done.any():
-            done_now = check_done_rows(output, expected)
-            assert done_now[done].all(), "a finished row is pending again"
-            done = done_now
-        if hit != "nothing":
-            yield hit
+    hits: Counter[str] = Counter()
+    while hits.total() < n_kills:
+        output = pathlib.Path(tempfile.mkdtemp(dir=folder)) / "fits.h5"
+        done = np.zeros(len(expected["fits/status"]), dtype=bool)
+        while not done.all() and hits.total() < n_kills:
+            hits.update(kill_once(words, output, rng, window, leader=hits.total() % 2 == 0))
+            if output.exists() or done.any():
+                done_now = check_done_rows(output, expected)
+                assert done_now[done].all(), "a finished row is pending again"
+                done = done_now
+        finish(start(2, *words, "-o", output, "--resume"))
+        check_finished(output, expected)
+        shutil.rmtree(output.parent)
+    return hits

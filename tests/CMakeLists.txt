@@ -49,7 +49,7 @@ foreach(script ${scripts})
   string(REPLACE test_ cli. name ${name})
   foldfit_pytest(${name} ${script} ${cli_imports})
   if(name MATCHES "^cli.gpu_")
-    set_tests_properties(${name} PROPERTIES LABELS gpu)
+    set_tests_properties(${name} PROPERTIES LABELS gpu RUN_SERIAL ON) # one fills the GPU's memory
   endif()
 endforeach()
 
@@ -73,6 +73,8 @@ target_link_libraries(fit_one_star PRIVATE libfoldfit m)
 # The cluster layer on a back end that sleeps and fails on request, for cli/ and bench/.
 add_executable(mock_fit programs/mock_fit.c ${PROJECT_SOURCE_DIR}/src/cli/flags.c)
 target_link_libraries(mock_fit PRIVATE ff_tested)
+target_link_options(mock_fit PRIVATE LINKER:--wrap=pwrite,--wrap=fcntl)
+set_target_properties(mock_fit PROPERTIES ENABLE_EXPORTS ON)
 
 # Every build compiles the fuzz target; fuzz/run makes the one that can link it.
 if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")

@@ -1,5 +1,6 @@
 /* The commands `fit` and `plan`, which take the same arguments. They run on rank 0 alone. */
 #include <limits.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/path_list.h"
@@ -28,13 +29,18 @@ static ff_code list_inputs(fit_arguments *arguments, const ff_operands *operands
     return ff_path_list_add(inputs, arguments->request.bank_path, error);
 }
 
-/* Before any long work. A file that is to be resumed may exist. */
-static ff_code check_destination(const ff_request *request, ff_error *error) {
+/* Before any long work; the writer checks again once it holds the lock. */
+static ff_code check_destination(const ff_request *request, bool writes, ff_error *error) {
     ff_destination destination = request->destination;
     if (request->resume && destination.overwrite)
         return ff_fail(error, FF_BAD_INPUT, "give --resume or --overwrite, not both");
-    destination.overwrite |= request->resume;
-    return destination.path ? ff_destination_check(&destination, error) : FF_OK;
+    if (!destination.path) return FF_OK;
+    bool may_exist = !writes || request->resume || destination.overwrite;
+    destination.overwrite = true;
+    FF_TRY(ff_destination_check(&destination, error));
+    if (may_exist || access(destination.path, F_OK) != 0) return FF_OK;
+    return ff_fail(error, FF_BAD_INPUT, "%s exists; --resume continues it, --overwrite replaces it",
+                   destination.path);
 }
 
 static ff_code read_arguments(fit_arguments *arguments, ff_usage usage, bool writes, int argc,
@@ -64,7 +70,7 @@ static ff_code read_arguments(fit_arguments *arguments, ff_usage usage, bool wri
     FF_TRY(list_inputs(arguments, &operands, &configs, error));
     destination->inputs = (const char *const *)arguments->inputs.paths;
     destination->n_inputs = arguments->inputs.count;
-    FF_TRY(check_destination(request, error));
+    FF_TRY(check_destination(request, writes, error));
 
     ff_survey_inputs *ready = &arguments->ready;
     FF_TRY(ff_survey_inputs_prepare(ready, (const char *const *)arguments->surveys.paths,

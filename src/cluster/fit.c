@@ -6,22 +6,26 @@
 #include "core/error.h"
 #include "core/util.h"
 
+static const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
 static void log_start(const ff_job *job, int64_t n_pending) {
     const ff_job_outline *outline = &job->outline;
-    ff_log("%lld curves in %d file%s; %d templates", (long long)outline->n_curves,
-           outline->n_inputs, outline->n_inputs == 1 ? "" : "s", job->bank.n_templates);
-    if (n_pending < outline->n_curves)
-        ff_log("resuming with %lld curves left", (long long)n_pending);
+    ff_log("%lld curve%s in %d file%s; %d template%s", (long long)outline->n_curves,
+           plural(outline->n_curves), outline->n_inputs, plural(outline->n_inputs),
+           job->bank.n_templates, plural(job->bank.n_templates));
+    if (n_pending < outline->n_curves) ff_log("resuming with %lld left", (long long)n_pending);
 }
 
 static void log_summary(const char *path, const ff_outcome *outcome, double seconds,
                         const int64_t counts[FF_N_STATUSES]) {
     ff_outcome_warn(outcome);
     if (outcome->n_units > 0)
-        ff_log("%lld curves in %s and %lld units: %s curves and %s job-templates a second",
-               (long long)outcome->n_curves, ff_duration_phrase(seconds).text,
-               (long long)outcome->n_units,
-               ff_amount_phrase((double)outcome->n_curves / seconds).text,
+        ff_log("%lld curve%s in %s and %lld unit%s: %s curves and %s job-templates a second",
+               (long long)outcome->n_curves, plural(outcome->n_curves),
+               ff_duration_phrase(seconds).text, (long long)outcome->n_units,
+               plural(outcome->n_units), ff_amount_phrase((double)outcome->n_curves / seconds).text,
                ff_amount_phrase((double)outcome->tally.n_job_templates / seconds).text);
     char text[64 * FF_N_STATUSES];
     int length = sprintf(text, "%lld ok", (long long)counts[FF_STATUS_OK]);
@@ -54,8 +58,9 @@ static ff_code fit_pending(ff_team *team, const ff_request *request, ff_fits_wri
     FF_TRY(code);
     FF_TRY(written);
     if (counts[FF_STATUS_PENDING] == 0) return FF_OK;
-    return ff_fail(error, FF_STOPPED, "stopped early (%s); run it again with --resume to continue",
-                   outcome.stopped_by);
+    /* slurm/foldfit.sbatch reads this count, to requeue only after progress. */
+    return ff_fail(error, FF_STOPPED, "stopped by %s after %lld more curve%s; --resume continues",
+                   outcome.stopped_by, (long long)outcome.n_curves, plural(outcome.n_curves));
 }
 
 ff_code ff_cluster_fit(const ff_request *request, ff_error *error) {

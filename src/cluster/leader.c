@@ -114,7 +114,7 @@ bool ff_leader_step(ff_leader *leader, ff_post *post) {
     bool busy = take_reports(leader);
     heed_signal(leader, ff_signal_caught());
     /* However short the limit, a run does one unit, so that resuming again and again ends. */
-    if (leader->outcome.n_units > 0 && ff_now() > leader->deadline) drain(leader, "time limit");
+    if (leader->outcome.n_units > 0 && ff_now() > leader->deadline) drain(leader, "time_limit");
     while (give_round(leader, post))
         busy = true;
     if (leader->scribe) {

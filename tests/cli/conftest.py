@@ -3,6 +3,7 @@
 import os
 import pathlib
 import subprocess
+import sys
 
 import pytest
 
@@ -10,6 +11,8 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAM = pathlib.Path(os.environ.get("FOLDFIT", ROOT / "build/foldfit")).resolve()
 SHARED = ROOT.parent / "shared"
 EXIT_SKIPPED = 77
+
+sys.path.append(str(ROOT / "bench"))  # for cluster_kit
 
 needs_shared = pytest.mark.skipif(
     not (SHARED / "data").is_dir(), reason="the real data in ../shared/data is absent"

@@ -1,9 +1,13 @@
 /* `foldfit fit` on a back end that wraps the CPU's, and that sleeps, fails or poses as a GPU on
- * request. Its results are the CPU's. */
+ * request. Its results are the CPU's. The file system can be made to fill up or to lack locks. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "cli/flags.h"
 #include "cluster/cluster.h"
@@ -13,9 +17,46 @@
 static struct {
     int rank;
     double job_seconds, slowdown;
-    int64_t slow_rank, failing_rank, calls_before_failure, n_lanes, n_gpus;
+    int64_t slow_rank, failing_rank, calls_before_failure, n_lanes, lane_jobs, n_gpus;
+    int64_t writes_before_full;
+    bool no_locks;
     atomic_llong n_calls, n_jobs;
-} mock = {.slowdown = 5, .slow_rank = -1, .failing_rank = -1, .n_lanes = 1};
+} mock = {.slowdown = 5,
+          .slow_rank = -1,
+          .failing_rank = -1,
+          .n_lanes = 1,
+          .lane_jobs = 16,
+          .writes_before_full = INT64_MAX};
+
+/* The linker sends foldfit's own calls here.
+ * NOLINTBEGIN(bugprone-reserved-identifier) */
+ssize_t __real_pwrite(int descriptor, const void *data, size_t size, off_t offset);
+int __real_fcntl(int descriptor, int command, ...);
+
+ssize_t __wrap_pwrite(int descriptor, const void *data, size_t size, off_t offset) {
+    if (mock.writes_before_full-- > 0) return __real_pwrite(descriptor, data, size, offset);
+    errno = ENOSPC;
+    return -1;
+}
+
+int __wrap_fcntl(int descriptor, int command, ...) {
+    va_list arguments;
+    va_start(arguments, command);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+    if (!mock.no_locks || command != F_SETLK) return __real_fcntl(descriptor, command, argument);
+    errno = ENOLCK;
+    return -1;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* HDF5's own locking would use this, and must never be on. */
+FF_API int flock(int descriptor, int operation) {
+    (void)descriptor;
+    if (!mock.no_locks || operation == LOCK_UN) return 0;
+    errno = ENOLCK;
+    return -1;
+}
 
 static ff_code open_mock(ff_device **device, const ff_device_options *options, ff_device_info *info,
                          ff_error *error) {
@@ -25,7 +66,7 @@ static ff_code open_mock(ff_device **device, const ff_device_options *options, f
     *info = (ff_device_info){.name = "mock",
                              .n_visible = (int)mock.n_gpus,
                              .n_lanes = (int)mock.n_lanes,
-                             .lane_jobs = 16};
+                             .lane_jobs = mock.lane_jobs};
     if (mock.n_gpus > 0)
         snprintf(info->uuid, sizeof info->uuid, "GPU-%d", options->local_rank % (int)mock.n_gpus);
     return FF_OK;
@@ -64,7 +105,10 @@ static ff_code parse(ff_request *request, int argc, char **argv, ff_error *error
         {"failing-rank", "RANK", "fails", .integer = &mock.failing_rank},
         {"fail-after", "N", "after N calls; if N < 0, at the start",
          .integer = &mock.calls_before_failure},
+        {"full-after", "N", "the disk is full after N writes", .integer = &mock.writes_before_full},
+        {"no-locks", NULL, "the file system has none", .on = &mock.no_locks},
         {"lanes", "N", "calls in flight at once", .integer = &mock.n_lanes},
+        {"lane-jobs", "N", "jobs that fill a lane", .integer = &mock.lane_jobs},
         {"gpus", "N", "pose as a node with N GPUs", .integer = &mock.n_gpus},
     };
     const ff_usage usage = {"fit",

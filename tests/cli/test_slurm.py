@@ -1,0 +1,143 @@
+"""The shipped batch script on a real, private Slurm cluster."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import cluster_kit as kit
+import pytest
+
+TOOLS = "slurmctld slurmd sbatch munged unshare nsenter ip".split()
+NAMESPACES = ["--net", "--uts", "--pid", "--mount"]
+SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin"
+
+
+class Cluster:
+    def __init__(self, folder, keeper):
+        self.folder = folder
+        self.keeper = keeper
+
+    def run(self, *words, **variables):
+        """Run one of Slurm's commands in the cluster's namespaces."""
+        enter = [
+            "nsenter",
+            f"--net=/proc/{self.keeper}/ns/net",
+            f"--uts=/proc/{self.keeper}/ns/uts",
+        ]
+        environment = {
+            **os.environ,
+            **kit.MPI_ENVIRONMENT,
+            "OMPI_MCA_btl": "self,tcp",  # the nodes do not know that they share their memory
+            "OMPI_MCA_btl_tcp_if_include": "lo",
+            "PATH": SEARCH_PATH,
+            "SLURM_CONF": str(self.folder / "slurm.conf"),
+            **variables,
+        }
+        command = [*enter, *map(str, words)]
+        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+
+    def submit(self, folder, options, arguments, **variables):
+        site = ["--gres=none", "--ntasks-per-node=1", "--cpus-per-task=1", f"--chdir={folder}"]
+        script = kit.ROOT / "slurm/foldfit.sbatch"
+        result = self.run("sbatch", "--parsable", *site, *options, script, *arguments, **variables)
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    def ends(self, job):
+        """The state, restarts and exit status of each of the job's tasks, once all have ended."""
+        kit.wait_until(lambda: not self.run("squeue", "-h", "-j", job).stdout, pause=0.3)
+        record = self.run("scontrol", "show", "job", job).stdout
+        return re.findall(r"JobState=(\w+).*?Restarts=(\d+).*?ExitCode=(\d+)", record, re.DOTALL)
+
+
+def why_unavailable():
+    if missing := [tool for tool in TOOLS if not shutil.which(tool, path=SEARCH_PATH)]:
+        return f"not installed: {', '.join(missing)}"
+    if subprocess.run(["unshare", *NAMESPACES, "--fork", "true"], capture_output=True).returncode:
+        return "namespaces need root"
+    return None
+
+
+@pytest.fixture(scope="module")
+def slurm(tmp_path_factory):
+    if reason := why_unavailable():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    folder = tmp_path_factory.mktemp("slurm")
+    command = ["unshare", *NAMESPACES, "--fork", "--kill-child", "--mount-proc"]
+    with open(folder / "daemons.log", "w") as log:
+        keeper = subprocess.Popen(
+            [*command, kit.ROOT / "tests/cli/private_slurm.sh", folder],
+            env={"PATH": SEARCH_PATH},
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        cluster = Cluster(folder, keeper.pid)
+        kit.wait_until((folder / "slurmctld.pid").exists, seconds=60)
+        kit.wait_until(lambda: "3 idle" in cluster.run("sinfo", "-ho", "%D %t").stdout, pause=0.3)
+        yield cluster
+    finally:
+        keeper.kill()
+        keeper.wait()
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    """The arguments of a fit of two files, and the rows that an unbroken run gives."""
+    surveys = [kit.write_survey(tmp_path / f"survey {i}.h5", 200, seed=i) for i in range(2)]
+    options = ["--bank", kit.write_bank(tmp_path / "bank.h5"), *kit.SAMPLED, "--threads", 1]
+    kit.fit(0, *surveys, *options, "-o", tmp_path / "unbroken.h5")
+    return surveys, options, kit.read_rows(tmp_path / "unbroken.h5")
+
+
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_a_signalled_job_requeues_itself_and_ends_with_the_same_bits(
+    slurm, inputs, tmp_path, launcher
+):
+    surveys, options, expected = inputs
+    output = tmp_path / "fits.h5"
+    job = slurm.submit(
+        tmp_path,
+        ["--nodes=3"],
+        [*surveys, *options, "-o", output, "--job-seconds", 0.006],
+        FOLDFIT=str(kit.MOCK),
+        FOLDFIT_LAUNCHER=launcher,
+    )
+    kit.wait_until(lambda: kit.count_done(output), pause=0.05)
+    slurm.run("scancel", "--batch", "--signal=USR1", job)
+
+    ends = slurm.ends(job)
+    log = (tmp_path / f"slurm-{job}.out").read_text()
+    assert ends == [("COMPLETED", "1", "0")], log
+    assert log.count("stopped by SIGUSR1") == 1
+    assert log.count("rank 2 on") == 2
+    kit.check_finished(output, expected)
+
+
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_an_array_fits_one_list_of_files_a_task(slurm, inputs, tmp_path, launcher):
+    surveys, options, expected = inputs
+    for index, survey in enumerate(surveys):
+        (tmp_path / f"shard-{index}.txt").write_text(f"{survey}\n")
+    arguments = ["@shard-%a.txt", *options, "-o", "fits-%a.h5"]
+    job = slurm.submit(
+        tmp_path,
+        ["--nodes=2", "--array=0-1"],
+        arguments,
+        FOLDFIT=str(kit.PROGRAM),
+        FOLDFIT_LAUNCHER=launcher,
+    )
+    assert slurm.ends(job) == [("COMPLETED", "0", "0")] * 2
+    periods = [kit.read_rows(tmp_path / f"fits-{i}.h5")["fits/period"].tobytes() for i in range(2)]
+    assert b"".join(periods) == expected["fits/period"].tobytes()
+
+
+def test_a_job_that_finishes_no_curve_is_not_requeued(slurm, inputs, tmp_path):
+    _, options, _ = inputs
+    survey = kit.write_survey(tmp_path / "long.h5", 1, spans=5000)
+    endless = ["--search", "grid", "--job-seconds", 0.001, "--time-limit", 0.1]
+    arguments = [survey, *options, *endless, "-o", "fits.h5"]
+    job = slurm.submit(tmp_path, ["--nodes=1"], arguments, FOLDFIT=str(kit.MOCK))
+    assert slurm.ends(job) == [("FAILED", "0", "1")]
+    assert "not requeued" in (tmp_path / f"slurm-{job}.out").read_text()
