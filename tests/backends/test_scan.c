@@ -1,0 +1,223 @@
+/* A back end's scan agrees with direct sums in FP64, and has the same bits however it is run. */
+#include <string.h>
+
+#include "core/random.h"
+#include "core/scan_math.h"
+#include "core/util.h"
+#include "engine/plan.h"
+#include "support/fitting.h"
+#include "support/scan_reference.h"
+
+enum { N_BANDS = 3, N_SHAPES = 4, MAX_SWEEPS = 32, MAX_POINTS = 1 << 14 };
+
+typedef struct {
+    ff_scan_request request;
+    ff_sweep sweeps[MAX_SWEEPS];
+    ff_scan_point points[MAX_POINTS];
+    float shapes[N_SHAPES][N_BANDS][FF_SHAPE_SIZE];
+    ff_random random;
+} scene;
+
+static scene *new_scene(uint64_t seed) {
+    scene *self = FF_NEW(scene, 1);
+    assert_non_null(self);
+    self->random = ff_random_stream(seed, 0);
+    self->request = (ff_scan_request){.points = self->points,
+                                      .sweeps = self->sweeps,
+                                      .n_shapes = N_SHAPES,
+                                      .n_bands = N_BANDS,
+                                      .shapes = &self->shapes[0][0][0]};
+    for (int k = 0; k < N_SHAPES; k++)
+        for (int band = 0; band < N_BANDS; band++)
+            for (int phase = 0; phase < FF_SHAPE_PHASES; phase++) {
+                double angle = 2 * M_PI * phase / FF_SHAPE_PHASES;
+                float *sample = &self->shapes[k][band][ff_shape_row(phase)];
+                sample[0] = sample[FF_SHAPE_SHIFTS] =
+                    (float)(sin(angle + 0.2 * band) + sin((k + 2) * angle));
+            }
+    return self;
+}
+
+/* A noisy sawtooth of `cycles` cycles, with uneven weights, normalised as the search would. */
+static void add_points(scene *self, int n_points, double cycles) {
+    ff_scan_point *points = self->points + self->request.n_points;
+    self->request.n_points += n_points;
+    assert_true(self->request.n_points <= MAX_POINTS);
+    double *w = FF_NEW(double, 2 * n_points), *y = w + n_points;
+    double band_w[N_BANDS] = {0}, band_wy[N_BANDS] = {0}, weight = 0, chi2 = 0;
+    assert_non_null(w);
+    for (int i = 0; i < n_points; i++) {
+        points[i].tick = (uint32_t)ff_random_bits(&self->random);
+        points[i].band = i * N_BANDS / n_points;
+        w[i] = exp(ff_random_normal(&self->random));
+        y[i] = fmod(ldexp(points[i].tick, -32) * cycles, 1) + 0.2 * ff_random_normal(&self->random);
+        band_w[points[i].band] += w[i];
+        band_wy[points[i].band] += w[i] * y[i];
+    }
+    for (int i = 0; i < n_points; i++) {
+        y[i] -= band_wy[points[i].band] / band_w[points[i].band];
+        weight += w[i];
+        chi2 += w[i] * y[i] * y[i];
+    }
+    for (int i = 0; i < n_points; i++) {
+        points[i].w = (int32_t)ceil(w[i] / weight * FF_SCAN_UNIT);
+        points[i].wy = (int32_t)(w[i] * y[i] / sqrt(weight * chi2) * FF_SCAN_UNIT);
+    }
+    free(w);
+}
+
+/* A new curve, on a grid that passes through its frequency. Without bins, it gets shapes. */
+static void add_sweep(scene *self, int n_points, int n_bins, int64_t n_cells) {
+    double cycles = exp(ff_random_uniform(&self->random, 1, 16));
+    int shape_begin = (int)ff_random_below(&self->random, N_SHAPES);
+    assert_true(self->request.n_sweeps < MAX_SWEEPS);
+    self->sweeps[self->request.n_sweeps++] =
+        (ff_sweep){.point_begin = self->request.n_points,
+                   .cell_begin = self->request.n_cells,
+                   .n_cells = n_cells,
+                   .first_frequency = (uint64_t)ldexp(cycles - 1, 32),
+                   .frequency_step = (uint64_t)ldexp(0.1, 32),
+                   .n_points = n_points,
+                   .n_bins = n_bins,
+                   .shape_begin = n_bins ? 0 : shape_begin,
+                   .n_shapes = n_bins ? 0 : N_SHAPES - shape_begin};
+    self->request.n_cells += n_cells;
+    add_points(self, n_points, cycles);
+}
+
+/* Every kind of sweep, in lengths that start and end anywhere in a GPU's blocks. */
+static scene *mixed_scene(uint64_t seed) {
+    scene *self = new_scene(seed);
+    const int bins[] = {32, 0, 64, 128, 256}, points[] = {7, 30, 100, 333, 1001};
+    for (int i = 0; i < FF_COUNT(bins) * FF_COUNT(points); i++) {
+        int n_bins = bins[i % FF_COUNT(bins)], n_points = points[i / FF_COUNT(bins)];
+        int most_cells = n_bins == 0 && n_points > 100 ? 2 : 20;
+        add_sweep(self, n_points, n_bins, 1 + ff_random_below(&self->random, most_cells));
+    }
+    return self;
+}
+
+static ff_plan *open_device(const ff_settings *settings) {
+    ff_bank bank;
+    ff_error error;
+    assert_ok(ff_bank_alloc(&bank, 1, 1, FF_MIN_PHASES, &error), &error);
+    ff_curves bands = {.band_names = bank.band_names, .n_bands = 1};
+    ff_plan *plan = make_plan(&bank, settings, &bands);
+    ff_bank_free(&bank);
+    return plan;
+}
+
+static ff_scan_cell *scan_on(const ff_plan *plan, const ff_scan_request *request) {
+    ff_scan_cell *cells = FF_NEW(ff_scan_cell, request->n_cells);
+    ff_error error;
+    assert_non_null(cells);
+    memset(cells, 0xff, request->n_cells * sizeof *cells);
+    assert_ok(plan->backend->scan(plan->device, request, cells, &error), &error);
+    return cells;
+}
+
+static ff_scan_cell *scan_with(const ff_settings *settings, const ff_scan_request *request) {
+    ff_plan *plan = open_device(settings);
+    ff_scan_cell *cells = scan_on(plan, request);
+    ff_plan_destroy(plan);
+    return cells;
+}
+
+/* Frees `got`. */
+static void assert_same_cells(ff_scan_cell *got, const ff_scan_cell *wanted, int64_t n_cells) {
+    for (int64_t cell = 0; cell < n_cells; cell++)
+        for (int statistic = 0; statistic < FF_N_STATISTICS; statistic++)
+            if (got[cell].key[statistic] != wanted[cell].key[statistic])
+                fail_msg("cell %ld, statistic %d: %08x, not %08x", (long)cell, statistic,
+                         got[cell].key[statistic], wanted[cell].key[statistic]);
+    free(got);
+}
+
+static void check_cell(const ff_scan_request *request, const ff_sweep *sweep, int64_t index,
+                       ff_scan_cell cell) {
+    const double tolerance = 2e-4;
+    double scores[FF_SCAN_CELL][FF_N_STATISTICS];
+    for (int place = 0; place < FF_SCAN_CELL; place++)
+        reference_scan(request, sweep,
+                       sweep->first_frequency +
+                           (index * FF_SCAN_CELL + place) * sweep->frequency_step,
+                       scores[place]);
+    for (int statistic = 0; statistic < FF_N_STATISTICS; statistic++) {
+        uint32_t key = cell.key[statistic];
+        double best = 0;
+        for (int place = 0; place < FF_SCAN_CELL; place++)
+            best = fmax(best, scores[place][statistic]);
+        assert_close(ff_key_score(key), best, tolerance);
+        assert_close(scores[ff_key_place(key)][statistic], best, tolerance);
+    }
+}
+
+static void cells_match_direct_sums(void **state) {
+    (void)state;
+    scene *self = mixed_scene(1);
+    ff_settings settings = sampled_settings();
+    ff_scan_cell *cells = scan_with(&settings, &self->request);
+    for (const ff_sweep *sweep = self->sweeps; sweep < self->sweeps + self->request.n_sweeps;
+         sweep++)
+        for (int64_t i = 0; i < sweep->n_cells; i++)
+            check_cell(&self->request, sweep, i, cells[sweep->cell_begin + i]);
+    free(cells);
+    free(self);
+}
+
+static void a_sweep_alone_has_the_same_bits(void **state) {
+    (void)state;
+    scene *self = mixed_scene(2);
+    ff_settings settings = sampled_settings();
+    ff_plan *plan = open_device(&settings);
+    ff_scan_cell *together = scan_on(plan, &self->request);
+    for (int s = 0; s < self->request.n_sweeps; s++) {
+        ff_sweep sweep = self->sweeps[s];
+        ff_scan_request alone = self->request;
+        alone.points += sweep.point_begin;
+        alone.n_points = sweep.n_points;
+        alone.sweeps = &sweep;
+        alone.n_sweeps = 1;
+        alone.n_cells = sweep.n_cells;
+        alone.n_shapes = sweep.n_bins ? 0 : N_SHAPES;
+        sweep.point_begin = sweep.cell_begin = 0;
+        assert_same_cells(scan_on(plan, &alone), together + self->sweeps[s].cell_begin,
+                          sweep.n_cells);
+    }
+    free(together);
+    ff_plan_destroy(plan);
+    free(self);
+}
+
+/* On a GPU, the cells outgrow 4 MiB of memory and the smallest profile's grid. */
+static void every_device_has_the_portable_bits(void **state) {
+    (void)state;
+    scene *self = mixed_scene(3);
+    add_sweep(self, 12, 32, testing_cpu() ? 300 : 300000);
+    add_sweep(self, 12, 0, testing_cpu() ? 300 : 70000);
+    add_sweep(self, 12, 256, 300);
+    ff_settings settings = sampled_settings();
+    set(&settings, "backend", "cpu");
+    set(&settings, "instruction_set", "portable");
+    ff_scan_cell *wanted = scan_with(&settings, &self->request);
+
+    const ff_setting *profile = ff_setting_find("device_profile");
+    for (int i = 0; i < FF_MAX_CHOICES && profile->choices[i]; i++) {
+        settings = sampled_settings();
+        settings.threads = 1 + i / 2;
+        set_instruction_set(&settings, i);
+        set(&settings, "device_profile", profile->choices[i]);
+        set(&settings, "device_memory", i % 2 ? "4M" : "auto");
+        assert_same_cells(scan_with(&settings, &self->request), wanted, self->request.n_cells);
+    }
+    free(wanted);
+    free(self);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(cells_match_direct_sums),
+                                       cmocka_unit_test(a_sweep_alone_has_the_same_bits),
+                                       cmocka_unit_test(every_device_has_the_portable_bits)};
+    int status = choose_backend(argc, argv);
+    return status ? status : cmocka_run_group_tests(tests, NULL, NULL);
+}
