@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/util.h"
+#include "io/import/pages.h"
 
 /* FNV-1a, with the high half folded in. */
 static uint32_t hash_of(const char *name) {
@@ -30,7 +31,7 @@ static ff_code grow_slots(ff_names *names, ff_error *error) {
     size_t *starts = reallocarray(names->starts, n_slots / 2, sizeof *starts);
     if (!starts) return ff_no_memory(error);
     names->starts = starts;
-    ff_names_slot *slots = FF_NEW(ff_names_slot, n_slots);
+    ff_names_slot *slots = ff_calloc_huge(n_slots, sizeof *slots);
     if (!slots) return ff_no_memory(error);
     for (size_t i = 0; i < names->n_slots; i++) {
         if (!names->slots[i].number) continue;

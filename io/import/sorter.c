@@ -5,8 +5,9 @@
 
 #include "core/error.h"
 #include "core/util.h"
+#include "io/import/pages.h"
 
-enum { MAX_RUN_LENGTH = 1 << 30, PREFETCH_POINTS = 16 };
+enum { MAX_RUN_LENGTH = 1 << 30, SMALL_RUN_POINTS = 1 << 18, PREFETCH_POINTS = 16 };
 
 typedef struct {
     uint64_t rank;
@@ -85,7 +86,7 @@ static void forget_run(ff_sorter *sorter) {
 
 static ff_code pass_run(ff_sorter *sorter, ff_piece_sink *sink, void *context, ff_error *error) {
     run_order order = {FF_NEW(sort_key, sorter->ids.count), FF_NEW(uint32_t, sorter->ids.count),
-                       FF_NEW(uint32_t, sorter->n_points)};
+                       ff_calloc_huge(sorter->n_points, sizeof(uint32_t))};
     ff_code code = order.stars && order.ends && order.points ? FF_OK : ff_no_memory(error);
     if (code == FF_OK) {
         order_run(sorter, &order);
@@ -117,16 +118,23 @@ ff_code ff_sorter_select(ff_sorter *sorter, const char *id, bool *is_new, ff_err
     return FF_OK;
 }
 
+/* A small import stays small; a large one reserves its whole budget, and is then never copied. */
+static ff_code grow_points(ff_sorter *sorter, ff_error *error) {
+    size_t n = sorter->n_points,
+           most = FF_MIN(sorter->memory_bytes / sizeof(ff_point), MAX_RUN_LENGTH);
+    size_t capacity = n < FF_MIN(SMALL_RUN_POINTS, most / 8) ? 2 * n : FF_MAX(n, most);
+    capacity += FF_PIECE_POINTS; /* more than a row's points, which may pass the budget */
+    ff_point *points = ff_calloc_huge(capacity, sizeof *points);
+    if (!points) return ff_fail(error, FF_FAILED, "out of memory: give a lower --memory");
+    if (n > 0) memcpy(points, sorter->points, n * sizeof *points);
+    free(sorter->points);
+    sorter->points = points;
+    sorter->point_capacity = capacity;
+    return FF_OK;
+}
+
 ff_code ff_sorter_add(ff_sorter *sorter, ff_point point, ff_error *error) {
-    if (sorter->n_points == sorter->point_capacity) {
-        /* Address space, too, stays near the budget. */
-        size_t capacity = FF_MIN(2 * sorter->n_points, sorter->memory_bytes / sizeof point);
-        capacity = FF_MAX(capacity, sorter->n_points + FF_PIECE_POINTS);
-        ff_point *points = reallocarray(sorter->points, capacity, sizeof point);
-        if (!points) return ff_no_memory(error);
-        sorter->points = points;
-        sorter->point_capacity = capacity;
-    }
+    if (sorter->n_points == sorter->point_capacity) FF_TRY(grow_points(sorter, error));
     point.star = sorter->star;
     sorter->points[sorter->n_points++] = point;
     return FF_OK;
