@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/scan_math.h"
+#include "foldfit.h"
 
 enum { N_TERMS = 2 * FF_SCAN_HARMONICS };
 
