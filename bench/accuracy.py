@@ -3,15 +3,17 @@
 
 A star is `phased` if its fitted period drifts less than a quarter cycle from the catalogue's over
 the curve's span; `harmonic` allows half or twice the period too; `class` needs `phased` and the
-catalogue's class. Exits with 1 if a share is under its target. Other arguments go to `foldfit fit`.
+catalogue's class. Exits with 1 if a share is under its target. Rates include the start-up.
+Other arguments, such as `--backend cuda`, go to `foldfit fit`.
 """
 
 import argparse
+import os
 import pathlib
 import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import h5py
@@ -63,26 +65,35 @@ def recovered(survey_path: pathlib.Path, fits_path: pathlib.Path) -> dict[str, N
     return {"phased": whole, "harmonic": whole | half | double, "class": whole & same_class}
 
 
+def timed(command: Sequence[str | pathlib.Path]) -> tuple[float, float]:
+    """Run a command, and return its seconds on the clock and on the processors."""
+    before = os.times()
+    run = subprocess.run(command, capture_output=True, text=True)
+    after = os.times()
+    if run.returncode:
+        sys.exit(run.stderr)
+    cpu = [times.children_user + times.children_system for times in (before, after)]
+    return after.elapsed - before.elapsed, cpu[1] - cpu[0]
+
+
 def run_row(row: Row, args: argparse.Namespace, folder: pathlib.Path, flags: list[str]) -> bool:
     """Print the row, and say whether it meets its targets."""
     survey = folder / f"{row.survey}.h5"
     fits = folder / f"{row.survey}.{row.bank or 'builtin.h5'}"
-    write_subset(args.data / survey.name, survey, args.every)
+    write_subset(args.data / survey.name, survey, args.every, args.first)
     bank = ["--bank", args.data / row.bank] if row.bank else []
     command = [args.program, "fit", survey, *bank, "-o", fits, "--overwrite", *flags]
-    start = time.perf_counter()
-    run = subprocess.run(command, capture_output=True, text=True)
-    seconds = time.perf_counter() - start
-    if run.returncode:
-        sys.exit(run.stderr)
+    seconds, cpu_seconds = timed(command)
 
     hits = recovered(survey, fits)
     short = {m for m, target in row.targets.items() if hits[m].mean() < target}
-    cells = [row.survey, row.bank or "built-in", str(len(hits["phased"]))]
+    n_stars = len(hits["phased"])
+    cells = [row.survey, row.bank or "built-in", str(n_stars)]
     for measure in MEASURES:
         target = f" ({row.targets[measure]:.2f})" if measure in row.targets else ""
         cells.append(f"{hits[measure].mean():.3f}{target}{' SHORT' * (measure in short)}")
-    print("|", " | ".join([*cells, f"{seconds:.1f}"]), "|", flush=True)
+    cells += [f"{n_stars / seconds:.1f}", f"{1e3 * cpu_seconds / n_stars:.0f}"]
+    print("|", " | ".join(cells), "|", flush=True)
     return not short
 
 
@@ -92,17 +103,19 @@ def main() -> int:
     parser.add_argument("--data", type=pathlib.Path, default=ROOT.parent / "shared/data")
     parser.add_argument("--sets", default="", help="only the sets whose name contains this")
     parser.add_argument("--every", type=int, default=1, help="only every n-th star")
+    parser.add_argument("--first", type=int, default=0, help="starting from this row")
     parser.add_argument("--fits", type=pathlib.Path, help="a folder in which to leave the fits")
     args, flags = parser.parse_known_args()
     rows = [row for row in TABLE if args.sets in row.survey]
-    if not rows or args.every < 1:
-        parser.error("--sets and --every select no stars")
+    if not rows or not 0 <= args.first < args.every:
+        parser.error("--sets, --every and --first select no stars")
     if not args.data.is_dir():
         parser.error(f"there is no folder {args.data}")
     if args.fits and args.fits.resolve() == args.data.resolve():
         parser.error("--fits would replace the data")
 
-    headings = ["set", "bank", "stars", *(f"{m} (target)" for m in MEASURES), "seconds"]
+    headings = ["set", "bank", "stars", *(f"{m} (target)" for m in MEASURES)]
+    headings += ["stars a second", "CPU ms a star"]
     print("|", " | ".join(headings), "|\n" + "|---" * len(headings) + "|")
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.fits or pathlib.Path(scratch)
