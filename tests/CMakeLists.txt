@@ -1,8 +1,10 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_path(CMOCKA_HEADERS cmocka.h REQUIRED) # its pkg-config file does not name them
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_library(ff_tested INTERFACE)
 target_include_directories(ff_tested INTERFACE .)
+target_include_directories(ff_tested SYSTEM INTERFACE ${CMOCKA_HEADERS})
 target_link_libraries(ff_tested INTERFACE PkgConfig::CMOCKA)
 foreach(layer ff_cluster ff_io ff_engine ff_models ff_cpu ff_launch ff_core)
   if(TARGET ${layer})
