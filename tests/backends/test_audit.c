@@ -38,7 +38,8 @@ static void score_pairs(const ff_bank *bank, const ff_settings *settings, const 
         reference_curve curve = reference_clean(bank, settings, curves, row);
         for (int job = row * N_PERIODS; job < (row + 1) * N_PERIODS; job++)
             for (int k = 0; k < N_TEMPLATES; k++)
-                truth[job * N_TEMPLATES + k] = reference_best_score(&curve, curves->period[job], k);
+                truth[job * N_TEMPLATES + k] = /* a constant curve is never fitted */
+                    curve.constant ? 0 : reference_best_score(&curve, curves->period[job], k);
         reference_free(&curve);
     }
 }
