@@ -67,16 +67,52 @@ static bank_layout lay_out(ff_arena *arena, const ff_templates *templates) {
     return layout;
 }
 
+typedef struct {
+    double sharpness;
+    int bank_index;
+} ranked_template;
+
+/* The power in the second differences of S^2, which is what the screen finds hardest. */
+static double sharpness_of(const ff_templates *templates, int64_t k) {
+    int n_phases = templates->n_phases;
+    double power = 0;
+    for (int b = 0; b < templates->n_bands; b++) {
+        const double *s = templates->samples + (k * templates->n_bands + b) * n_phases;
+        for (int p = 0; p < n_phases; p++) {
+            double before = s[(p - 1) & (n_phases - 1)], after = s[(p + 1) & (n_phases - 1)];
+            double bend = before * before - 2 * s[p] * s[p] + after * after;
+            power += bend * bend;
+        }
+    }
+    return power;
+}
+
+static int sharpest_first(const void *a, const void *b) {
+    const ranked_template *first = a, *second = b;
+    if (first->sharpness != second->sharpness) return first->sharpness > second->sharpness ? -1 : 1;
+    return first->bank_index - second->bank_index;
+}
+
+/* NULL without memory. */
+static ranked_template *rank_templates(const ff_templates *templates) {
+    ranked_template *ranked = FF_NEW(ranked_template, templates->n_templates);
+    if (!ranked) return NULL;
+    for (int k = 0; k < templates->n_templates; k++)
+        ranked[k] = (ranked_template){sharpness_of(templates, k), k};
+    qsort(ranked, (size_t)templates->n_templates, sizeof *ranked, sharpest_first);
+    return ranked;
+}
+
 /* False without memory. */
-static bool fill_run(ff_tables tables, const ff_templates *templates, int first, int n,
-                     int threads) {
+static bool fill_run(ff_tables tables, const ff_templates *templates, const ranked_template *run,
+                     int n, int threads) {
     bool filled = true;
 #pragma omp parallel for schedule(dynamic) num_threads(threads) reduction(&& : filled)
     for (int tile = 0; tile < n; tile += FF_BOUND_TEMPLATES) {
         ff_tables own = tables_from(tables, sizes_of(templates, tile));
         ff_harmonics *harmonics = FF_NEW(ff_harmonics, templates->n_bands);
         for (int slot = 0; harmonics && slot < FF_MIN(n - tile, FF_BOUND_TEMPLATES); slot++)
-            ff_tables_fill(&own, slot, templates, first + tile + slot, harmonics);
+            ff_tables_fill(&own, slot, templates, run[tile + slot].bank_index, harmonics);
         filled = filled && harmonics;
         free(harmonics);
     }
@@ -108,15 +144,17 @@ static ff_code upload(ff_lane *lane, const bank_layout *layout, const ff_templat
     take_tables(&size, sizes_of(templates, RUN));
     ff_arena arena = {aligned_alloc(256, size.used), 0};
     ff_tables run = take_tables(&arena, sizes_of(templates, RUN));
-    bool filled = arena.base;
+    ranked_template *ranked = rank_templates(templates);
+    bool filled = arena.base && ranked;
     for (int first = 0; filled && first < templates->n_templates; first += RUN) {
         int n = FF_MIN(templates->n_templates - first, RUN);
         memset(arena.base, 0, arena.used);
-        filled = fill_run(run, templates, first, n, lane->device->threads);
+        filled = fill_run(run, templates, ranked + first, n, lane->device->threads);
         upload_run(lane, tables_from(layout->tables, sizes_of(templates, first)), run,
                    sizes_of(templates, n));
     }
     free(arena.base);
+    free(ranked);
     FF_TRY(ff_lane_wait(lane, error));
     return filled ? FF_OK : ff_no_memory(error);
 }

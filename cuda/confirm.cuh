@@ -16,12 +16,12 @@ inline __device__ double exact_score(const ff_pass &pass, int job, int template_
                                      PointBuffer &buffer) {
     const int n_phases = pass.bank.n_phases, n_bands = pass.bank.n_bands;
     const double frequency = pass.jobs[job].frequency;
+    const int64_t bank_index = pass.bank.templates[template_index].bank_index;
     double num = 0, den = 0, random_den = 0;
     for (int b = 0; b < n_bands; b++) {
         const ff_batch_band band = pass.bands[int64_t(pass.jobs[job].curve) * n_bands + b];
         if (!(band.weight > 0)) continue;
-        const int64_t row = int64_t(template_index) * n_bands + b;
-        const double *samples = pass.bank.samples + row * n_phases;
+        const double *samples = pass.bank.samples + (bank_index * n_bands + b) * n_phases;
         auto bin_of = [&](int64_t i) {
             return ff_phase_bin(pass.time[i - pass.point_begin], frequency, n_phases);
         };
@@ -47,7 +47,8 @@ inline __device__ double exact_score(const ff_pass &pass, int job, int template_
                 }
         }
         den = __dadd_rn(den, fma(-sum, sum / band.weight, squares));
-        random_den = fma(band.freedom, pass.bank.bands[row].variance, random_den);
+        double variance = pass.bank.bands[int64_t(template_index) * n_bands + b].variance;
+        random_den = fma(band.freedom, variance, random_den);
     }
     return ff_score(num, den, __dmul_rn(pass.min_coverage, random_den));
 }
@@ -139,6 +140,8 @@ inline __device__ void confirm(const ff_pass &pass, int job, int template_index,
         double score = exact_score(pass, job, template_index, shift, buffer);
         double best = lanes_max(score);
         int best_shift = -lanes_max(score == best ? -shift : -FF_MAX_PHASES);
-        if (best >= threshold) record_hit(pass, {job, best, template_index, best_shift});
+        if (best >= threshold)
+            record_hit(pass,
+                       {job, best, pass.bank.templates[template_index].bank_index, best_shift});
     }
 }

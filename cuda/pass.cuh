@@ -20,7 +20,8 @@ inline __device__ __half &upper_of(const ff_pass &pass, int job, int template_in
 }
 
 inline __device__ float &audit_of(const ff_pass &pass, int job, int template_index) {
-    return pass.audit[int64_t(job) * pass.bank.n_templates + template_index];
+    return pass.audit[int64_t(job) * pass.bank.n_templates +
+                      pass.bank.templates[template_index].bank_index];
 }
 
 // Offers a template as the job's most promising one. Floats that are not negative order as

@@ -48,7 +48,8 @@ typedef enum {
     FF_N_SCREEN_MODES
 } ff_screen_mode;
 
-/* ---- The bank. */
+/* ---- The bank. Its templates lie sharpest first, so that neighbours take the same path through
+ * the screen: one path fits in the instruction cache, and all of them do not. */
 
 typedef struct {
     double period_min, period_max;
@@ -56,6 +57,7 @@ typedef struct {
     float y_margin;      /* what FP32 transforms and FP16 underflow can add to num */
     float square_margin; /* and to sum(w S^2) */
     int screen_mode;
+    int bank_index; /* its place in the user's bank */
 } ff_gpu_template;
 
 typedef struct __attribute__((aligned(16))) {
@@ -76,7 +78,7 @@ typedef struct {
     const float2 *roots; /* exp(2 pi i n / FF_N_ROOTS) */
     const ff_gpu_template *templates;
     const ff_gpu_template_band *bands; /* [template][band] */
-    const double *samples;             /* [template][band][phase] */
+    const double *samples;             /* [bank_index][band][phase] */
     const float4 *spectra;             /* [template][S, S^2][band] rows */
     /* Tensor-core fragments, a uint4 for each lane; NULL where the bank's shape rules a stage out.
      */
@@ -140,7 +142,7 @@ typedef struct {
     int keep, n_buckets;
     double min_coverage;
     float margin_scale; /* 1, but for the audit */
-    float *audit;       /* if not NULL, nothing is pruned, and bounds go to [job][template] */
+    float *audit;       /* if not NULL, nothing is pruned, and bounds go to [job][bank_index] */
 
     /* From the host. The indices in `bands` count from point_begin. */
     int64_t point_begin;

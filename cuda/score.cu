@@ -1,7 +1,7 @@
 // The FP32 score: every shift of a pair by FFT, with a proven margin. Shifts that might reach the
 // threshold are confirmed in FP64 on the spot, so there is no list of candidates to overflow.
 #include "cuda/confirm.cuh"
-#include "cuda/fft.cuh"
+#include "cuda/score_product.cuh"
 
 namespace {
 
@@ -9,48 +9,9 @@ constexpr int THREADS = 128;
 // Without pruning, a block takes this many templates of a few jobs, whose spectra stay in L1.
 constexpr int SLAB = 256;
 
-// The product of a job's spectrum and a template's, on one team.
-template <int M> struct Product {
-    using Fft = TeamFft<M>;
-    static constexpr int HALF = Fft::POINTS / 2;
-    float2 low[HALF + 1], high[HALF]; // harmonics h = lane + LANES j and M/2 - h; low[HALF] is M/4
-
-    static __device__ __forceinline__ float4 load(const float4 *row, int lane, int j) {
-        return __ldg(row + Fft::LANES * j + (j < HALF ? lane : 0));
-    }
-
-    __device__ __forceinline__ void clear() {
-#pragma unroll
-        for (int j = 0; j < HALF; j++)
-            low[j] = high[j] = {-0.f, -0.f};
-        low[HALF] = {-0.f, -0.f};
-    }
-
-    __device__ __forceinline__ void add(int j, float4 x, float4 f) {
-        low[j] = {fmaf(-x.y, f.y, fmaf(x.x, f.x, low[j].x)),
-                  fmaf(x.y, f.x, fmaf(x.x, f.y, low[j].y))};
-        if (j < HALF)
-            high[j] = {fmaf(-x.w, f.w, fmaf(x.z, f.z, high[j].x)),
-                       fmaf(x.w, f.z, fmaf(x.z, f.w, high[j].y))};
-    }
-
-    // The correlation at shifts 2 (lane + LANES j) and the next, as v[j]. The template's spectrum
-    // comes turned by theta = pi/4 + pi h / M, which makes packing it for the FFT four products.
-    __device__ __forceinline__ void invert(const Fft &fft, float2 (&v)[Fft::POINTS]) const {
-        float2 mirrored[HALF + 1];
-        mirrored[HALF] = {low[HALF].y, low[HALF].x};
-#pragma unroll
-        for (int j = 0; j < HALF; j++) {
-            float2 theta = fft.root(M / 4 + fft.lane + Fft::LANES * j, 2 * M);
-            float c = theta.x, s = theta.y;
-            v[j] = {c * low[j].x + s * high[j].y, c * low[j].y + s * high[j].x};
-            mirrored[j] = {s * low[j].y - c * high[j].x, s * low[j].x - c * high[j].y};
-        }
-#pragma unroll
-        for (int j = 0; j < HALF; j++)
-            v[Fft::POINTS - 1 - j] = fft.from_opposite(fft.lane ? mirrored[j] : mirrored[j + 1]);
-        fft(v);
-    }
+struct __align__(16) Pair {
+    int job, k, curve;
+    float threshold; // infinite if the pair is not wanted
 };
 
 template <int M> struct Scorer {
@@ -61,20 +22,25 @@ template <int M> struct Scorer {
     static constexpr bool ONE_SWEEP = POINTS <= 16;
 
     struct Shared { // a warp's
+        RowsAhead<M> ahead;
+        Pair pairs[FF_WARP]; // [round][team]
         PointBuffer points;
         float2 scratch[TEAMS][Fft::SCRATCH];
     };
 
-    // Leaves an upper bound on num and a lower bound on den at every shift that counts.
-    static __device__ __forceinline__ void correlate(const ff_pass &pass, const Fft &fft, int job,
-                                                     int k, float2 (&num)[POINTS],
+    // Leaves an upper bound on num and a lower bound on den at every shift that counts. `ahead`
+    // has the template's first band on its way, and at the end that of `next_k`, unless it is -1.
+    static __device__ __forceinline__ void correlate(const ff_pass &pass, const Fft &fft,
+                                                     RowsAhead<M> &ahead, const Pair &pair,
+                                                     int next_k, float2 (&num)[POINTS],
                                                      float2 (&den)[POINTS]) {
-        const int n_bands = pass.bank.n_bands, c = pass.jobs[job].curve;
+        const int n_bands = pass.bank.n_bands, job = pair.job, k = pair.k, c = pair.curve;
         const ff_gpu_curve &curve = pass.curves[c];
         const float gamma = pass.margin_scale * ff_fp32_error(M, n_bands);
         const float4 *y = job_spectrum(pass, job, 0), *w = y + n_bands * ROW;
-        const float4 *s = pass.bank.spectra + int64_t(k) * 2 * n_bands * ROW,
-                     *s2 = s + n_bands * ROW;
+        auto load = [&](const float4 *row, int j) {
+            return __ldg(Product<M>::element(row, fft.lane, j));
+        };
         float num_error = pass.margin_scale * curve.y_error * pass.bank.templates[k].peak;
         float squares_error = 0, random_den = 0;
         Product<M> cross, squares, mean;
@@ -86,16 +52,17 @@ template <int M> struct Scorer {
 #pragma unroll 1
         for (int b = 0; b < n_bands; b++) {
             mean.clear();
+            ahead.wait();
 #pragma unroll
             for (int j = 0; j <= POINTS / 2; j++) {
-                auto load = [&](const float4 *rows) {
-                    return mean.load(rows + b * ROW, fft.lane, j);
-                };
-                float4 weights = load(w), shape = load(s);
+                float4 weights = load(w + b * ROW, j), shape = ahead.rows[0][j][lane_index()];
                 mean.add(j, weights, shape);
-                squares.add(j, weights, load(s2));
-                if (ONE_SWEEP) cross.add(j, load(y), shape);
+                squares.add(j, weights, ahead.rows[1][j][lane_index()]);
+                if (ONE_SWEEP) cross.add(j, load(y + b * ROW, j), shape);
             }
+            const bool last = b == n_bands - 1;
+            if (!last || next_k >= 0)
+                ahead.fetch(pass.bank, last ? next_k : k, last ? 0 : b + 1, fft.lane);
             const float *job_length = pass.job_bands[int64_t(job) * n_bands + b].length;
             const ff_gpu_template_band &band = pass.bank.bands[int64_t(k) * n_bands + b];
             num_error += gamma * job_length[0] * band.length[0];
@@ -124,8 +91,8 @@ template <int M> struct Scorer {
             for (int b = 0; b < n_bands; b++)
 #pragma unroll
                 for (int j = 0; j <= POINTS / 2; j++)
-                    cross.add(j, cross.load(y + b * ROW, fft.lane, j),
-                              cross.load(s + b * ROW, fft.lane, j));
+                    cross.add(j, load(y + b * ROW, j),
+                              load(template_spectrum<M>(pass.bank, k, b), j));
         }
         cross.invert(fft, num);
 #pragma unroll
@@ -133,14 +100,14 @@ template <int M> struct Scorer {
             num[j] = {num[j].x + num_error, num[j].y + num_error};
     }
 
-    // Each team scores its own pair, if that is `wanted`; then the warp confirms them in turn.
+    // Each team scores its own pair, if that is wanted; then the warp confirms them in turn.
     static __device__ __forceinline__ void settle(const ff_pass &pass, const Fft &fft,
-                                                  Shared &shared, int job, int k, bool wanted) {
-        if (!__any_sync(ALL_LANES, wanted)) return;
+                                                  Shared &shared, const Pair &pair, int next_k) {
+        const bool wanted = pair.threshold < INFINITY;
         const float slack = 1 + pass.margin_scale * 0x1p-20f; // for the roundings from here on
-        float threshold = threshold_of(pass, job) / slack, excess = -1;
+        float threshold = pair.threshold / slack, excess = -1;
         float2 num[POINTS], den[POINTS];
-        correlate(pass, fft, job, k, num, den);
+        correlate(pass, fft, shared.ahead, pair, next_k, num, den);
 #pragma unroll
         for (int j = 0; j < POINTS; j++) {
             excess = fmaxf(excess, fmaf(num[j].x, fabsf(num[j].x), -threshold * den[j].x));
@@ -161,56 +128,93 @@ template <int M> struct Scorer {
         __syncwarp();
         if (pass.audit) {
             highest = lanes_max<LANES>(highest);
-            if (wanted) audit_of(pass, job, k) = highest;
+            if (wanted) audit_of(pass, pair.job, pair.k) = highest;
             return;
         }
 #pragma unroll 1
         for (int first = 0; first < FF_WARP; first += LANES)
             if (hopeful >> first & ALL_LANES >> (FF_WARP - LANES))
-                confirm(pass, __shfl_sync(ALL_LANES, job, first), __shfl_sync(ALL_LANES, k, first),
+                confirm(pass, __shfl_sync(ALL_LANES, pair.job, first),
+                        __shfl_sync(ALL_LANES, pair.k, first),
                         (float *)shared.scratch[first / LANES], shared.points);
+    }
+
+    // Lane l brings the pair that team l % TEAMS takes in round l / TEAMS.
+    static __device__ __forceinline__ void settle_rounds(const ff_pass &pass, const Fft &fft,
+                                                         Shared &shared, const Pair &mine) {
+        unsigned todo = __ballot_sync(ALL_LANES, mine.threshold < INFINITY);
+        if (!todo) return;
+        __syncwarp();
+        shared.pairs[lane_index()] = mine;
+        __syncwarp();
+        auto round_begin = [&] { return (__ffs(todo) - 1) / TEAMS * TEAMS; };
+        auto next = [&]() -> const Pair & {
+            return shared.pairs[round_begin() + lane_index() / LANES];
+        };
+        shared.ahead.fetch(pass.bank, next().k, 0, fft.lane);
+        while (todo) {
+            const Pair &pair = next();
+            todo &= ~(((1u << TEAMS) - 1) << round_begin());
+            settle(pass, fft, shared, pair, todo ? next().k : -1);
+        }
     }
 };
 
-// A team for each pair of the list; or, for all pairs, a block for each slab of templates and few
-// jobs, with a team for each job and a warp for each template.
+__device__ Pair pair_of(const ff_pass &pass, int job, int k, bool wanted) {
+    return {job, k, pass.jobs[job].curve, wanted ? threshold_of(pass, job) : INFINITY};
+}
+
+// Entry `at` of the list, which counts as settled from now on.
+__device__ Pair take_listed(const ff_pass &pass, unsigned at, unsigned n_listed) {
+    const unsigned entry = pass.list[min(at, n_listed - 1)], n_templates = pass.bank.n_templates;
+    Pair pair = pair_of(pass, entry / n_templates, entry % n_templates, at < n_listed);
+    __half &upper = upper_of(pass, pair.job, pair.k);
+    if (at < n_listed && __half2float(upper) >= pair.threshold)
+        upper = __float2half(0);
+    else
+        pair.threshold = INFINITY;
+    return pair;
+}
+
+// A team for each pair. A block takes a stretch of the list, its warps in turn, so that they share
+// jobs; a short list is spread over all blocks. For all pairs, it takes a slab of templates and a
+// job for each team.
 template <int M>
 __global__ void __launch_bounds__(THREADS, M <= 128 ? 4 : 2) score(ff_pass pass, int list) {
     using S = Scorer<M>;
     extern __shared__ __align__(16) char memory[];
     const int warp = threadIdx.x / FF_WARP, n_warps = blockDim.x / FF_WARP;
-    const int team = lane_index() / S::LANES, n_templates = pass.bank.n_templates;
+    const int n_templates = pass.bank.n_templates;
     typename S::Shared &shared = ((typename S::Shared *)memory)[warp];
-    const typename S::Fft fft(pass.bank.roots, shared.scratch[team]);
+    const typename S::Fft fft(pass.bank.roots, shared.scratch[lane_index() / S::LANES]);
 
     const bool all = list == FF_ALL_PAIRS;
     const unsigned n_listed = all ? 0 : pass.counts->n_listed[list];
     const unsigned n_groups = (pass.n_jobs + S::TEAMS - 1) / S::TEAMS;
+    const int n_rounds =
+        all ? S::LANES : min(1 + n_listed / (8 * gridDim.x * n_warps * S::TEAMS), S::LANES);
+    const int n_steps = n_rounds * n_warps;
     const unsigned n_items = all ? n_groups * ((n_templates + SLAB - 1) / SLAB)
-                                 : (n_listed + n_warps * S::TEAMS - 1) / (n_warps * S::TEAMS);
+                                 : (n_listed + n_steps * S::TEAMS - 1) / (n_steps * S::TEAMS);
     for (unsigned item = blockIdx.x; item < n_items; item += gridDim.x) {
-        // A large prime scatters the blocks over the curves, so few run before theirs has a
-        // threshold.
-        const int group = all ? int(item % n_groups * 2654435761ull % n_groups) : 0;
         const int first = all ? item / n_groups * SLAB : 0;
-        const int end = all ? min(first + SLAB, n_templates) : n_warps;
-        for (int step = first + warp; step < end; step += n_warps) {
-            int job, k;
-            bool wanted;
+        const int end = all ? min(first + SLAB, n_templates) : n_steps;
+        for (int begin = first; begin < end; begin += n_steps) {
+            const int step = begin + lane_index() / S::TEAMS * n_warps + warp;
+            const int team = lane_index() % S::TEAMS;
+            Pair mine;
             if (all) {
-                job = min(group * S::TEAMS + team, pass.n_jobs - 1), k = step;
-                wanted = group * S::TEAMS + team < pass.n_jobs &&
-                         in_period_range(pass.bank.templates[k], pass.period[job]);
+                // A large prime scatters the blocks over the curves, so few run before theirs has
+                // a threshold.
+                int place = int(item % n_groups * 2654435761ull % n_groups) * S::TEAMS + team;
+                int job = min(place, pass.n_jobs - 1), k = min(step, end - 1);
+                bool in_range = in_period_range(pass.bank.templates[k], pass.period[job]);
+                mine = pair_of(pass, job, k, job == place && k == step && in_range);
             } else {
-                unsigned at = (item * n_warps + warp) * S::TEAMS + team;
-                unsigned pair = pass.list[min(at, n_listed - 1)];
-                job = pair / n_templates, k = pair % n_templates;
-                wanted = at < n_listed &&
-                         __half2float(upper_of(pass, job, k)) >= threshold_of(pass, job);
-                wanted = __shfl_sync(ALL_LANES, wanted, 0, S::LANES);
-                if (wanted) upper_of(pass, job, k) = __float2half(0);
+                unsigned at = (item * n_steps + step) * S::TEAMS + team;
+                mine = take_listed(pass, step < end ? at : n_listed, n_listed);
             }
-            S::settle(pass, fft, shared, job, k, wanted);
+            S::settle_rounds(pass, fft, shared, mine);
         }
     }
 }

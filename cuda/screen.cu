@@ -15,7 +15,8 @@ constexpr int threads_for(int n_bands) {
 
 template <int B> struct Shared {
     Tile<B> tile;
-    uint16_t todo[SLAB]; // the templates that any job still needs, from the slab's first
+    bool needed[SLAB];   // by any job; templates count from the slab's first
+    uint16_t todo[SLAB]; // those templates, in order
     unsigned n_todo, n_taken, needy_jobs;
 };
 
@@ -34,12 +35,23 @@ __device__ void find_work(const ff_pass &pass, Shared<B> &shared, int job, int f
         for (int i = 0; i < RUN; i++) {
             unsigned needy =
                 __ballot_sync(ALL_LANES, run + i < end && __half2float(uppers[i]) >= threshold);
-            if (needy && lane_index() == 0)
-                shared.todo[atomicAdd(&shared.n_todo, 1)] = run + i - first;
+            if (lane_index() == 0) shared.needed[run + i - first] = needy;
             needy_jobs |= needy;
         }
     }
     if (lane_index() == 0) atomicOr(&shared.needy_jobs, needy_jobs);
+}
+
+// On one warp.
+template <int B> __device__ void list_work(Shared<B> &shared, int n_templates) {
+    int n_todo = 0;
+    for (int i = lane_index(); i < n_templates + lane_index(); i += FF_WARP) {
+        bool needed = i < n_templates && shared.needed[i];
+        unsigned all = __ballot_sync(ALL_LANES, needed);
+        if (needed) shared.todo[n_todo + __popc(all & ((1u << lane_index()) - 1))] = i;
+        n_todo += __popc(all);
+    }
+    if (lane_index() == 0) shared.n_todo = n_todo;
 }
 
 template <int B> __device__ void load_summaries(const ff_pass &pass, Tile<B> &tile, int job) {
@@ -82,11 +94,13 @@ __device__ __forceinline__ void screen_tile(const ff_pass &pass, Shared<B> &shar
     auto *spectra = (typename Tile<B>::Spectra *)(&shared + 1);
     const int lane = lane_index(), job = lane < n_jobs ? first_job + lane : -1;
     __syncthreads();
-    if (threadIdx.x == 0) shared.n_todo = shared.n_taken = shared.needy_jobs = 0;
+    if (threadIdx.x == 0) shared.n_taken = shared.needy_jobs = 0;
     __syncthreads();
-    find_work(pass, shared, job, first_template, min(first_template + SLAB, pass.bank.n_templates));
+    const int n_templates = min(SLAB, pass.bank.n_templates - first_template);
+    find_work(pass, shared, job, first_template, first_template + n_templates);
     __syncthreads();
     if (!shared.needy_jobs) return;
+    if (threadIdx.x / FF_WARP == (blockDim.x - 1) / FF_WARP) list_work(shared, n_templates);
     load_summaries(pass, shared.tile, max(job, first_job));
     for (int j = threadIdx.x / FF_WARP; j < n_jobs; j += blockDim.x / FF_WARP)
         if (shared.needy_jobs >> j & 1) load_spectra<B>(pass, first_job + j, spectra[j]);
@@ -95,8 +109,7 @@ __device__ __forceinline__ void screen_tile(const ff_pass &pass, Shared<B> &shar
     for (;;) {
         unsigned taken = __shfl_sync(ALL_LANES, lane == 0 ? atomicAdd(&shared.n_taken, 1) : 0, 0);
         if (taken >= shared.n_todo) return;
-        // Last first: banks tend to end with their sharpest templates, which take longest.
-        int k = first_template + shared.todo[shared.n_todo - 1 - taken];
+        int k = first_template + shared.todo[taken];
         switch (pass.bank.templates[k].screen_mode) {
         case FF_SCREEN_128_SHIFTS:
             screen_template<B, 1, 4>(pass, shared.tile, spectra, transform, k, job);

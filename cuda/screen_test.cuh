@@ -206,8 +206,14 @@ __device__ __forceinline__ void screen_template(const ff_pass &pass, const Tile<
             gap[i] = __hsub2(q[i], __hfma2(num[i], num[i], means[i]));
         if (all_above(gap, __high2half2(limits))) continue;
 
-        // A survivor gets a bound of its own, since its threshold may rise before it is scored.
         dropped &= ~(1u << j);
+        if (++n_survivors == PATIENCE && !dropped && !pass.audit) break;
+            // A survivor gets a bound of its own, since its threshold may rise before it is scored.
+            // Most have none, because the margin swallows den somewhere.
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            gap[i] = __hsub2(q[i], means[i]);
+        if (!all_above(gap, __high2half2(limits)) && !pass.audit) continue;
         float base = __shfl_sync(ALL_LANES, margins.den_base, j) - TINY16;
         float ratio = greatest_ratio(num, q, means, base);
         if (pass.audit) { // level 1's claim is audited too
@@ -217,7 +223,6 @@ __device__ __forceinline__ void screen_template(const ff_pass &pass, const Tile<
         }
         float scale = __low2float(scaling);
         if (lane_index() == j) upper = fminf(upper, ratio * 1.001f / (scale * scale));
-        if (++n_survivors == PATIENCE && !dropped && !pass.audit) break;
     }
     if (dropped >> lane_index() & 1) upper = 0;
     if (upper == before) return;

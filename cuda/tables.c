@@ -164,6 +164,7 @@ void ff_tables_fill(const ff_tables *tables, int slot, const ff_templates *templ
         ff_harmonics_of(&harmonics[b], templates, k, b);
     ff_gpu_template *shape = &tables->templates[slot];
     *shape = (ff_gpu_template){
+        .bank_index = k,
         .period_min = templates->period_min[k],
         .period_max = templates->period_max[k],
         .y_margin = fixed_margin(harmonics, n_bands, n_phases, 1),
