@@ -10,7 +10,7 @@ enum { RUN = 16 * FF_BOUND_TEMPLATES };
 
 /* How many elements of each table n templates take. */
 typedef struct {
-    int64_t templates, bands, spectra, bound_fragments, screen_fragments;
+    int64_t templates, bands, spectra, bound_fragments, screen_fragments, screen_bands;
 } table_sizes;
 
 static table_sizes sizes_of(const ff_templates *templates, int64_t n) {
@@ -23,13 +23,15 @@ static table_sizes sizes_of(const ff_templates *templates, int64_t n) {
                          .bound_fragments = bounded ? FF_CEIL_DIV(n, FF_BOUND_TEMPLATES) *
                                                           FF_BOUND_FRAGMENTS * n_bands
                                                     : 0,
-                         .screen_fragments = screened ? n * 4 * n_bands : 0};
+                         .screen_fragments = screened ? n * 4 * n_bands : 0,
+                         .screen_bands = screened ? n * FF_N_SCREEN_MODES * n_bands : 0};
 }
 
 static ff_tables take_tables(ff_arena *arena, table_sizes n) {
     ff_tables tables = {0};
     tables.templates = FF_TAKE(arena, ff_gpu_template, n.templates);
     tables.bands = FF_TAKE(arena, ff_gpu_template_band, n.bands);
+    tables.screen_bands = FF_TAKE(arena, ff_screen_band, n.screen_bands);
     tables.spectra = FF_TAKE(arena, float4, n.spectra);
     if (n.bound_fragments) tables.bound_fragments = FF_TAKE(arena, ff_fragment, n.bound_fragments);
     if (n.screen_fragments)
@@ -40,6 +42,7 @@ static ff_tables take_tables(ff_arena *arena, table_sizes n) {
 static ff_tables tables_from(ff_tables tables, table_sizes skip) {
     tables.templates += skip.templates;
     tables.bands += skip.bands;
+    tables.screen_bands += skip.screen_bands;
     tables.spectra += skip.spectra;
     if (tables.bound_fragments) tables.bound_fragments += skip.bound_fragments;
     if (tables.screen_fragments) tables.screen_fragments += skip.screen_fragments;
@@ -63,7 +66,7 @@ static bank_layout lay_out(ff_arena *arena, const ff_templates *templates) {
                               take_tables(arena, sizes_of(templates, templates->n_templates))};
     layout.samples = FF_TAKE(arena, double, count_samples(templates));
     layout.roots = FF_TAKE(arena, float2, FF_N_ROOTS);
-    layout.screen_constants = FF_TAKE(arena, ff_screen_constants, FF_WARP);
+    layout.screen_constants = FF_TAKE(arena, ff_screen_constants, 1);
     return layout;
 }
 
@@ -124,6 +127,7 @@ static bool fill_run(ff_tables tables, const ff_templates *templates, const rank
 static void upload_run(ff_lane *lane, ff_tables to, ff_tables from, table_sizes n) {
     UPLOAD_TABLE(templates);
     UPLOAD_TABLE(bands);
+    UPLOAD_TABLE(screen_bands);
     UPLOAD_TABLE(spectra);
     UPLOAD_TABLE(bound_fragments);
     UPLOAD_TABLE(screen_fragments);
@@ -132,11 +136,11 @@ static void upload_run(ff_lane *lane, ff_tables to, ff_tables from, table_sizes 
 static ff_code upload(ff_lane *lane, const bank_layout *layout, const ff_templates *templates,
                       ff_error *error) {
     float2 roots[FF_N_ROOTS];
-    ff_screen_constants constants[FF_WARP];
+    ff_screen_constants constants;
     ff_tables_roots(roots);
-    ff_tables_screen_constants(constants);
+    ff_tables_screen_constants(&constants);
     ff_lane_upload(lane, layout->roots, roots, sizeof roots);
-    ff_lane_upload(lane, layout->screen_constants, constants, sizeof constants);
+    ff_lane_upload(lane, layout->screen_constants, &constants, sizeof constants);
     ff_lane_upload(lane, layout->samples, templates->samples,
                    count_samples(templates) * (int64_t)sizeof(double));
 
@@ -181,6 +185,7 @@ ff_code ff_cuda_load_bank(ff_device *device, const ff_templates *templates, ff_d
                           .spectra = layout.tables.spectra,
                           .bound_fragments = (const uint4 *)layout.tables.bound_fragments,
                           .screen_fragments = (const uint4 *)layout.tables.screen_fragments,
+                          .screen_bands = layout.tables.screen_bands,
                           .screen_constants = layout.screen_constants};
         ff_lane *lane = ff_lane_acquire(device);
         code = upload(lane, &layout, templates, error);

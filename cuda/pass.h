@@ -25,6 +25,7 @@ enum {
     FF_BOUND_FRAGMENTS = FF_BOUND_SHIFTS / 2 + 3,
     FF_SCREEN_CHUNK = 128, /* harmonics */
     FF_SCREEN_SHIFTS = 512,
+    FF_N_SCREEN_MODES = 6,
     FF_MAX_LISTS = 8
 };
 
@@ -39,14 +40,21 @@ FF_SHARED float ff_fp32_error(int n_phases, int n_bands) {
     return 0x1p-24F * (10 * log2f((float)n_phases) + 3 * (float)n_bands);
 }
 
-/* The screen's choices for a template, cheapest first: chunks of harmonics, and shifts tested. */
-typedef enum {
-    FF_SCREEN_128_SHIFTS,
-    FF_SCREEN_256_SHIFTS,
-    FF_SCREEN_512_SHIFTS,
-    FF_SCREEN_TWO_CHUNKS,
-    FF_N_SCREEN_MODES
-} ff_screen_mode;
+#ifdef __cplusplus
+#define FF_CONSTEXPR constexpr
+#else
+#define FF_CONSTEXPR
+#endif
+
+/* The screen's modes, cheapest first: 64 harmonics at 128 and 256 shifts, 128 at 128, 256 and 512,
+ * and 256 at 512. */
+FF_SHARED FF_CONSTEXPR int ff_screen_harmonics(int mode) {
+    return mode < 2 ? 64 : mode < 5 ? 128 : 256;
+}
+
+FF_SHARED FF_CONSTEXPR int ff_screen_shifts(int mode) {
+    return mode < 2 ? 128 << mode : mode < 5 ? 32 << mode : 512;
+}
 
 /* ---- The bank. Its templates lie sharpest first, so that neighbours take the same path through
  * the screen: one path fits in the instruction cache, and all of them do not. */
@@ -56,21 +64,30 @@ typedef struct {
     float peak;          /* max |S| */
     float y_margin;      /* what FP32 transforms and FP16 underflow can add to num */
     float square_margin; /* and to sum(w S^2) */
-    int screen_mode;
+    /* A curve takes the first mode for which it has this many effective points. */
+    float least_points[FF_N_SCREEN_MODES];
     int bank_index; /* its place in the user's bank */
 } ff_gpu_template;
 
-typedef struct __attribute__((aligned(16))) {
-    /* Group norms of the spectrum of S; and of S and S^2, times the screen's error per harmonic. */
-    float norms[FF_N_GROUPS], errors[2][FF_N_GROUPS];
+typedef struct {
     float length[2]; /* 2-norms of S and S^2 */
-    float lowest, highest;
     double variance;
 } ff_gpu_template_band;
 
-/* One lane's constants of the screen's transform, as half2; see screen_transform.cuh. */
+/* One band of a template, for the screen's margins in one mode. Its floor is S with the peaks cut
+ * off. */
+typedef struct __attribute__((aligned(16))) {
+    float norms[FF_N_GROUPS], floor_norms[FF_N_GROUPS];
+    float errors[2][FF_N_GROUPS]; /* of S and S^2, times the mode's error per harmonic */
+    float lowest, highest, floor_mean, variance;
+} ff_screen_band;
+
+/* Eight FP16 numbers for each lane: its share of a tensor-core operand, loaded as a uint4. */
+typedef ff_half ff_fragment[FF_WARP][8];
+
+/* See screen_transform.cuh. */
 typedef struct {
-    ff_half first[4][4][2], twiddle[4][2][2][2], second[2][2][2];
+    ff_fragment first[4], short_first[4], twiddle[4], second;
 } ff_screen_constants;
 
 typedef struct {
@@ -82,9 +99,10 @@ typedef struct {
     const float4 *spectra;             /* [template][S, S^2][band] rows */
     /* Tensor-core fragments, a uint4 for each lane; NULL where the bank's shape rules a stage out.
      */
-    const uint4 *bound_fragments;                /* [template / 16][fragment][band][lane] */
-    const uint4 *screen_fragments;               /* [template][S, S^2][band][chunk][lane] */
-    const ff_screen_constants *screen_constants; /* [lane] */
+    const uint4 *bound_fragments;       /* [template / 16][fragment][band][lane] */
+    const uint4 *screen_fragments;      /* [template][S, S^2][band][chunk][lane] */
+    const ff_screen_band *screen_bands; /* [template][mode][band] */
+    const ff_screen_constants *screen_constants;
 } ff_gpu_bank;
 
 /* ---- Curves and jobs.
@@ -106,10 +124,11 @@ typedef struct {
     float threshold; /* `keep` independent jobs reach this score */
     int32_t lock;
     /* From the prepare kernel: */
-    float y_unit;       /* of wy in fixed point */
-    float y_error;      /* sum |rounding of wy| */
-    float binned_error; /* sqrt(sum rounding^2 / w) */
-    float min_coverage; /* in the copy's scale */
+    float y_unit;           /* of wy in fixed point */
+    float y_error;          /* sum |rounding of wy| */
+    float binned_error;     /* sqrt(sum rounding^2 / w) */
+    float min_coverage;     /* in the copy's scale */
+    float effective_points; /* 1 / sum w^2 */
     float weight[FF_MAX_BANDS];
 } ff_gpu_curve;
 

@@ -52,7 +52,7 @@ __device__ void fix_curve(const ff_pass &pass, ff_gpu_curve &curve, const ff_bat
     double y_scale = rsqrt(total), w_steps = (1 - 1e-12) / (total * FF_WEIGHT_UNIT);
     float y_unit = float(y_length * y_scale * FF_WEIGHT_UNIT);
     double y_steps = y_scale / y_unit;
-    float y_error = 0, binned_error = 0; // in steps
+    float y_error = 0, binned_error = 0, w_squares = 0; // in steps
     for (int b = 0; b < pass.bank.n_bands; b++) {
         double cap = __shfl_sync(ALL_LANES, my_cap, b);
         int weight = 0;
@@ -66,10 +66,13 @@ __device__ void fix_curve(const ff_pass &pass, ff_gpu_curve &curve, const ff_bat
             y_error = __fadd_ru(y_error, rounding);
             binned_error = __fadd_ru(binned_error, rounding * rounding / point.w);
             weight += point.w;
+            w_squares += float(point.w) * point.w;
             pass.points[i] = point;
         }
         curve.weight[b] = lanes_sum(weight) * FF_WEIGHT_UNIT;
     }
+    curve.effective_points =
+        1 / fmaxf(lanes_sum(w_squares) * FF_WEIGHT_UNIT * FF_WEIGHT_UNIT, 1e-12f);
     curve.y_unit = y_unit;
     curve.y_error = 1.001f * y_unit * lanes_sum(y_error);
     curve.binned_error = 1.001f * y_unit * sqrtf(lanes_sum(binned_error) / FF_WEIGHT_UNIT);

@@ -5,7 +5,8 @@
 
 namespace {
 
-constexpr int SLAB = 1024;    // templates for one block
+constexpr int SLAB = 1024;               // templates for one block
+constexpr float AUDIT_THRESHOLD = 0.05f; // only sets the scale of num
 constexpr int LEAST_JOBS = 4; // a smaller tile would not repay the loading of its templates
 
 // Past three bands, a template needs more registers than 12 warps leave.
@@ -15,15 +16,29 @@ constexpr int threads_for(int n_bands) {
 
 template <int B> struct Shared {
     Tile<B> tile;
-    bool needed[SLAB];   // by any job; templates count from the slab's first
-    uint16_t todo[SLAB]; // those templates, in order
+    ff_screen_band bands[threads_for(B) / FF_WARP][B]; // of each warp's template
+    int8_t mode[SLAB];   // -1 if no job needs the template; they count from the slab's first
+    uint16_t todo[SLAB]; // the others, in order
     unsigned n_todo, n_taken, needy_jobs;
 };
 
+__device__ int choose_mode(const ff_gpu_template &shape, float effective_points) {
+    int mode = 0;
+#pragma unroll
+    for (int m = FF_N_SCREEN_MODES - 1; m >= 0; m--)
+        if (effective_points >= shape.least_points[m]) mode = m;
+    return mode;
+}
+
+// Thresholds stand still during the screen, since nothing of the pass is scored meanwhile.
 template <int B>
 __device__ void find_work(const ff_pass &pass, Shared<B> &shared, int job, int first, int end) {
     constexpr int RUN = 16; // loads in flight
-    const float threshold = job >= 0 ? threshold_of(pass, job) : NAN;
+    const int lane = lane_index();
+    const float threshold = job < 0 ? NAN : pass.audit ? AUDIT_THRESHOLD : threshold_of(pass, job);
+    const float points =
+        -lanes_max(job < 0 ? -INFINITY : -pass.curves[pass.jobs[job].curve].effective_points);
+    if (threadIdx.x < FF_WARP) shared.tile.threshold[lane] = threshold;
     unsigned needy_jobs = 0;
     for (int run = first + threadIdx.x / FF_WARP * RUN; run < end;
          run += blockDim.x / FF_WARP * RUN) {
@@ -31,22 +46,25 @@ __device__ void find_work(const ff_pass &pass, Shared<B> &shared, int job, int f
 #pragma unroll
         for (int i = 0; i < RUN; i++)
             uppers[i] = upper_of(pass, max(job, 0), min(run + i, end - 1));
+        int mode = choose_mode(pass.bank.templates[min(run + lane % RUN, end - 1)], points);
+        if (pass.audit) mode = (run + lane) % FF_N_SCREEN_MODES; // every mode in turn
 #pragma unroll
         for (int i = 0; i < RUN; i++) {
             unsigned needy =
                 __ballot_sync(ALL_LANES, run + i < end && __half2float(uppers[i]) >= threshold);
-            if (lane_index() == 0) shared.needed[run + i - first] = needy;
+            if (lane == i && !needy) mode = -1;
             needy_jobs |= needy;
         }
+        if (lane < RUN) shared.mode[run + lane - first] = mode;
     }
-    if (lane_index() == 0) atomicOr(&shared.needy_jobs, needy_jobs);
+    if (lane == 0) atomicOr(&shared.needy_jobs, needy_jobs);
 }
 
 // On one warp.
 template <int B> __device__ void list_work(Shared<B> &shared, int n_templates) {
     int n_todo = 0;
     for (int i = lane_index(); i < n_templates + lane_index(); i += FF_WARP) {
-        bool needed = i < n_templates && shared.needed[i];
+        bool needed = i < n_templates && shared.mode[i] >= 0;
         unsigned all = __ballot_sync(ALL_LANES, needed);
         if (needed) shared.todo[n_todo + __popc(all & ((1u << lane_index()) - 1))] = i;
         n_todo += __popc(all);
@@ -88,6 +106,14 @@ __device__ void load_spectra(const ff_pass &pass, int job, typename Tile<B>::Spe
         }
 }
 
+template <int B, int MODE = 0, class... Arguments>
+__device__ __forceinline__ void screen_in_mode(int mode, Arguments &&...arguments) {
+    if (mode == MODE)
+        screen_template<B, MODE>(arguments...);
+    else if constexpr (MODE + 1 < FF_N_SCREEN_MODES)
+        screen_in_mode<B, MODE + 1>(mode, arguments...);
+}
+
 template <int B>
 __device__ __forceinline__ void screen_tile(const ff_pass &pass, Shared<B> &shared, int first_job,
                                             int n_jobs, int first_template) {
@@ -104,25 +130,13 @@ __device__ __forceinline__ void screen_tile(const ff_pass &pass, Shared<B> &shar
     load_summaries(pass, shared.tile, max(job, first_job));
     for (int j = threadIdx.x / FF_WARP; j < n_jobs; j += blockDim.x / FF_WARP)
         if (shared.needy_jobs >> j & 1) load_spectra<B>(pass, first_job + j, spectra[j]);
-    const ScreenTransform transform = ((const ScreenTransform *)pass.bank.screen_constants)[lane];
     __syncthreads();
     for (;;) {
         unsigned taken = __shfl_sync(ALL_LANES, lane == 0 ? atomicAdd(&shared.n_taken, 1) : 0, 0);
         if (taken >= shared.n_todo) return;
-        int k = first_template + shared.todo[taken];
-        switch (pass.bank.templates[k].screen_mode) {
-        case FF_SCREEN_128_SHIFTS:
-            screen_template<B, 1, 4>(pass, shared.tile, spectra, transform, k, job);
-            break;
-        case FF_SCREEN_256_SHIFTS:
-            screen_template<B, 1, 2>(pass, shared.tile, spectra, transform, k, job);
-            break;
-        case FF_SCREEN_512_SHIFTS:
-            screen_template<B, 1, 1>(pass, shared.tile, spectra, transform, k, job);
-            break;
-        default:
-            screen_template<B, 2, 1>(pass, shared.tile, spectra, transform, k, job);
-        }
+        const int k = first_template + shared.todo[taken], mode = shared.mode[shared.todo[taken]];
+        screen_in_mode<B>(mode, pass, shared.tile, spectra, shared.bands[threadIdx.x / FF_WARP], k,
+                          job);
     }
 }
 

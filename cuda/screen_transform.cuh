@@ -4,6 +4,8 @@
 // two values of j in each half2. Shifts are s = 4 row + r + 32 column, and 256 more, of 512. The
 // first product sums over j for each r; after a twiddle, the second sums over a. Its results lie
 // scattered over the lanes, which does not matter to a test that every shift must pass.
+//
+// 64 harmonics need half of that: h = 8 j + a takes the place of the even harmonics, on 256 shifts.
 #pragma once
 
 #include "cuda/pass.cuh"
@@ -12,12 +14,11 @@ struct Complex2 {
     half2 re, im;
 };
 
-struct Chunk {
-    Complex2 parity[2];
-};
+// A spectrum as it is stored, for a job or a template: [chunk][lane], both parities in a uint4.
+using StoredRow = uint4[2][FF_WARP];
 
-inline __device__ Chunk chunk_of(uint4 x) {
-    return {{{half2_of(x.x), half2_of(x.y)}, {half2_of(x.z), half2_of(x.w)}}};
+inline __device__ Complex2 complex_of(unsigned re, unsigned im) {
+    return {half2_of(re), half2_of(im)};
 }
 
 inline __device__ Complex2 times(Complex2 a, Complex2 b) {
@@ -48,49 +49,89 @@ inline __device__ Complex2 mma(half2 a0, half2 a1, half2 a2, half2 a3, Complex2 
     return {half2_of(top), half2_of(bottom)};
 }
 
-struct ScreenTransform { // the layout of ff_screen_constants
-    half2 first[4][4];
-    Complex2 twiddle[4][2], second[2];
+template <int HARMONICS, int SHIFTS> struct ScreenTransform {
+    static constexpr bool SHORT = HARMONICS < FF_SCREEN_CHUNK;
+    static constexpr int PARTS = HARMONICS / 64, PARITIES = SHORT ? 1 : 2;
+    static constexpr int STEP = FF_SCREEN_SHIFTS / 2 * PARITIES / SHIFTS, R = 4 / STEP;
+    static constexpr int N = SHIFTS / (2 * FF_WARP); // a lane's results, in half2
 
-    // x(s) = add + scale Re sum_h z[h] exp(2 pi i h s / 512), at every STEP-th shift.
-    template <int STEP, bool SCALED, int CHUNKS>
-    __device__ __forceinline__ void run(const Chunk (&z)[CHUNKS], half2 scale, half2 add,
-                                        half2 (&x)[8 / STEP]) const {
-        constexpr int R = 4 / STEP;
+    struct Spectrum {
+        Complex2 part[PARTS]; // [chunk][parity]
+    };
+
+    // `read` loads a uint2 or a uint4 from wherever the row lies.
+    template <class Read>
+    static __device__ __forceinline__ Spectrum load(const StoredRow &row, Read read) {
+        const int lane = lane_index();
+        Spectrum z;
+        if constexpr (SHORT) { // two harmonics 16 apart, as they are stored; short_first knows the
+                               // order
+            int h = lane / 4 + 8 * (lane % 2);
+            uint2 x = read((const uint2 *)&row[0][4 * (h / 2) + lane % 4 / 2] + h % 2);
+            z.part[0] = complex_of(x.x, x.y);
+        } else {
+#pragma unroll
+            for (int c = 0; c < PARTS / 2; c++) {
+                uint4 x = read(&row[c][lane]);
+                z.part[2 * c] = complex_of(x.x, x.y), z.part[2 * c + 1] = complex_of(x.z, x.w);
+            }
+        }
+        return z;
+    }
+
+    uint4 first[R];
+    Complex2 twiddle[R][2], second[2];
+
+    __device__ __forceinline__ explicit ScreenTransform(const ff_screen_constants &constants) {
+        auto own = [](const ff_fragment &all) { return __ldg((const uint4 *)all + lane_index()); };
+        auto split = [](uint4 x, Complex2(&parity)[2]) {
+            parity[0] = complex_of(x.x, x.y), parity[1] = complex_of(x.z, x.w);
+        };
+#pragma unroll
+        for (int r = 0; r < R; r++) {
+            first[r] = own((SHORT ? constants.short_first : constants.first)[r * STEP]);
+            split(own(constants.twiddle[r * STEP]), twiddle[r]);
+        }
+        split(own(constants.second), second);
+    }
+
+    // x(s) = add + scale Re sum_h z[h] exp(2 pi i h s / SHIFTS)
+    template <bool SCALED>
+    __device__ __forceinline__ void run(const Spectrum &z, half2 scale, half2 add,
+                                        half2 (&x)[N]) const {
         const half2 zero = half2_of(0);
-        Complex2 partial[2][R], weights[2];
+        Complex2 partial[PARITIES][R], weights[PARITIES];
 #pragma unroll
-        for (int p = 0; p < 2; p++) {
+        for (int p = 0; p < PARITIES; p++) {
 #pragma unroll
-            for (int r = 0; r < 4; r += STEP) {
-                Complex2 in = z[0].parity[p];
-                if (CHUNKS == 2) in = plus_turned(in, z[CHUNKS - 1].parity[p], r);
-                in = mma(first[r][0], first[r][1], first[r][2], first[r][3], in, {zero, zero});
-                partial[p][r / STEP] = times(in, twiddle[r][p]);
+            for (int r = 0; r < R; r++) {
+                Complex2 in = z.part[p];
+                if constexpr (PARTS == 4) in = plus_turned(in, z.part[2 + p], r * STEP);
+                in = mma(half2_of(first[r].x), half2_of(first[r].y), half2_of(first[r].z),
+                         half2_of(first[r].w), in, {zero, zero});
+                partial[p][r] = times(in, twiddle[r][p]);
             }
             weights[p] = SCALED ? Complex2{second[p].re * scale, second[p].im * scale} : second[p];
         }
-        auto negate = [](half2 v) { return half2_of(bits_of(v) ^ 0x80008000); };
+        auto negate = [](Complex2 v) {
+            return complex_of(bits_of(v.re) ^ 0x80008000, bits_of(v.im) ^ 0x80008000);
+        };
         auto sum_over_a = [](Complex2 top, Complex2 bottom, Complex2 b, Complex2 c) {
             return mma(top.re, bottom.re, top.im, bottom.im, b, c);
         };
-        // 256 shifts on, the odd harmonics change sign.
-        if constexpr (R == 1) {
-            Complex2 odd = partial[1][0];
-            Complex2 even = sum_over_a(partial[0][0], partial[0][0], weights[0], {add, add});
-            Complex2 both = sum_over_a(odd, {negate(odd.re), negate(odd.im)}, weights[1], even);
-            x[0] = both.re, x[1] = both.im;
-        } else {
-            Complex2 opposite = {negate(weights[1].re), negate(weights[1].im)};
+        auto put = [&](int i, Complex2 results) { x[i] = results.re, x[i + 1] = results.im; };
 #pragma unroll
-            for (int r = 0; r < R; r += 2) {
-                Complex2 even =
-                    sum_over_a(partial[0][r], partial[0][r + 1], weights[0], {add, add});
-                Complex2 plus = sum_over_a(partial[1][r], partial[1][r + 1], weights[1], even);
-                Complex2 minus = sum_over_a(partial[1][r], partial[1][r + 1], opposite, even);
-                x[r] = plus.re, x[r + 1] = plus.im, x[R + r] = minus.re, x[R + r + 1] = minus.im;
+        for (int r = 0; r < R; r += 2) {
+            const int next = R == 1 ? r : r + 1;
+            Complex2 even = sum_over_a(partial[0][r], partial[0][next], weights[0], {add, add});
+            if constexpr (SHORT) {
+                put(r, even);
+            } else if constexpr (R == 1) { // half a cycle on, the odd harmonics change sign
+                put(0, sum_over_a(partial[1][0], negate(partial[1][0]), weights[1], even));
+            } else {
+                put(r, sum_over_a(partial[1][r], partial[1][next], weights[1], even));
+                put(R + r, sum_over_a(partial[1][r], partial[1][next], negate(weights[1]), even));
             }
         }
     }
 };
-static_assert(sizeof(ScreenTransform) == sizeof(ff_screen_constants));

@@ -4,14 +4,12 @@
 
 #include "cuda/pass.h"
 
-/* Eight FP16 numbers: one lane's share of a tensor-core operand, which kernels load as a uint4. */
-typedef ff_half ff_fragment[FF_WARP][8];
-
 /* The tables of FF_BOUND_TEMPLATES consecutive templates, on the host. */
 typedef struct {
     ff_gpu_template *templates;
     ff_gpu_template_band *bands;
     float4 *spectra;
+    ff_screen_band *screen_bands;
     ff_fragment *bound_fragments, *screen_fragments; /* NULL without that stage */
 } ff_tables;
 
@@ -20,7 +18,11 @@ typedef struct {
 void ff_tables_fill(const ff_tables *tables, int slot, const ff_templates *templates, int k,
                     ff_harmonics *harmonics);
 
+/* The screen's part of that, once the template's entry and `harmonics` are filled. */
+void ff_tables_fill_screen(const ff_tables *tables, int slot, const ff_templates *templates, int k,
+                           const ff_harmonics *harmonics);
+
 void ff_tables_roots(float2 roots[FF_N_ROOTS]);
-void ff_tables_screen_constants(ff_screen_constants constants[FF_WARP]);
+void ff_tables_screen_constants(ff_screen_constants *constants);
 
 #endif
