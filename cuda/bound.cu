@@ -5,6 +5,8 @@
 //
 // Each term is linear in 16 numbers of the job for each band, so it is a matrix product of
 // templates by jobs, on the tensor cores with FP32 sums. No score exceeds sum Y^2 / W either.
+#include <cuda_pipeline.h>
+
 #include "cuda/pass.cuh"
 
 namespace {
@@ -86,35 +88,71 @@ struct Terms {
     float peak[RUNS][4], slack[RUNS][4], loss[RUNS][4];
 };
 
-template <int B>
-__device__ __forceinline__ Terms evaluate(const uint4 *fragments, const JobFragments<B> &jobs,
-                                          const JobScalars<B> &scalars) {
-    auto fragment = [&](int f, int b) { return __ldg(fragments + (f * B + b) * FF_WARP); };
-    Terms terms = {};
-#pragma unroll 4
-    for (int s = 0; s < FF_BOUND_SHIFTS / 2;
-         s++) { // half a cycle on, the odd harmonics change sign
-        float odd[RUNS][4] = {}, even[RUNS][4] = {};
-#pragma unroll
-        for (int b = 0; b < B; b++) {
-            uint4 a = fragment(s, b);
-#pragma unroll
-            for (int i = 0; i < RUNS; i++) {
-                multiply(odd[i], a.x, a.y, jobs.low[b][i].x);
-                multiply(even[i], a.z, a.w, jobs.low[b][i].y);
-            }
-        }
-#pragma unroll
-        for (int i = 0; i < RUNS; i++)
-#pragma unroll
-            for (int e = 0; e < 4; e++)
-                terms.peak[i][e] = fmaxf(terms.peak[i][e], even[i][e] + fabsf(odd[i][e]));
+// The bank's fragments on their way through a block's shared memory, a few at a time: one part is
+// copied while the other is used. Every thread of the block makes the same calls.
+template <int B> struct FragmentStream {
+    static constexpr int PART = 4;
+    using Part = uint4[PART][B][FF_WARP];
+    Part *parts;
+    const uint4 *next, *end;
+    int arriving = 0;
+
+    __device__ __forceinline__ void request(int n_fragments) {
+        for (int i = threadIdx.x; i < n_fragments * B * FF_WARP && next < end; i += blockDim.x)
+            __pipeline_memcpy_async((uint4 *)parts[arriving] + i, next + i, sizeof(uint4));
+        __pipeline_commit();
+        next += n_fragments * B * FF_WARP;
     }
+
+    // The part last requested; and requests this many fragments more.
+    __device__ __forceinline__ const Part &take(int n_more) {
+        __pipeline_wait_prior(0);
+        __syncthreads();
+        arriving ^= 1;
+        request(n_more);
+        return parts[arriving ^ 1];
+    }
+};
+
+// Raises the peaks to the values at a shift and half a cycle on, where odd harmonics change sign.
+template <int B>
+__device__ __forceinline__ void try_shift(const uint4 (&fragment)[B][FF_WARP],
+                                          const JobFragments<B> &jobs, Terms &terms) {
+    float odd[RUNS][4] = {}, even[RUNS][4] = {};
 #pragma unroll
     for (int b = 0; b < B; b++) {
-        uint4 errors = fragment(FF_BOUND_SHIFTS / 2, b),
-              squares = fragment(FF_BOUND_SHIFTS / 2 + 1, b);
-        uint4 shape = fragment(FF_BOUND_SHIFTS / 2 + 2, b);
+        uint4 a = fragment[b][lane_index()];
+#pragma unroll
+        for (int i = 0; i < RUNS; i++) {
+            multiply(odd[i], a.x, a.y, jobs.low[b][i].x);
+            multiply(even[i], a.z, a.w, jobs.low[b][i].y);
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < RUNS; i++)
+#pragma unroll
+        for (int e = 0; e < 4; e++)
+            terms.peak[i][e] = fmaxf(terms.peak[i][e], even[i][e] + fabsf(odd[i][e]));
+}
+
+// The stream's next tile: a fragment for each two shifts, and three of norms.
+template <int B>
+__device__ __forceinline__ Terms evaluate(FragmentStream<B> &stream, const JobFragments<B> &jobs,
+                                          const JobScalars<B> &scalars) {
+    constexpr int PART = FragmentStream<B>::PART;
+    Terms terms = {};
+#pragma unroll 1
+    for (int s = 0; s < FF_BOUND_SHIFTS / 2; s += PART) {
+        const auto &shifts = stream.take(min(PART, FF_BOUND_FRAGMENTS - PART - s));
+#pragma unroll
+        for (int i = 0; i < PART; i++)
+            try_shift(shifts[i], jobs, terms);
+    }
+    const auto &norms = stream.take(PART);
+#pragma unroll
+    for (int b = 0; b < B; b++) {
+        uint4 errors = norms[0][b][lane_index()], squares = norms[1][b][lane_index()];
+        uint4 shape = norms[2][b][lane_index()];
         const float *inverse = scalars.inverse_weight[b] + lane_index() % 4 * MY_JOBS;
 #pragma unroll
         for (int i = 0; i < RUNS; i++) {
@@ -171,28 +209,37 @@ __device__ __forceinline__ void conclude(const ff_pass &pass, const Terms &terms
             audit_of(pass, job, k) = __half2float(upper_of(pass, job, k));
 }
 
-// A warp keeps 32 jobs in registers and goes through a slab of templates, 16 at a time. It also
-// offers each job's most promising template as a guess.
+// Each warp keeps 32 jobs in registers, and the block goes through a slab of templates, 16 at a
+// time. It also offers each job's most promising template as a guess.
 template <int B> __global__ void __launch_bounds__(THREADS, B <= 3 ? 3 : 2) bound(ff_pass pass) {
     extern __shared__ __align__(16) char memory[];
-    JobScalars<B> &scalars = ((JobScalars<B> *)memory)[threadIdx.x / FF_WARP];
-    const int n_templates = pass.bank.n_templates, n_groups = pass.job_stride / FF_WARP;
+    auto *parts = (typename FragmentStream<B>::Part *)memory;
+    JobScalars<B> &scalars = ((JobScalars<B> *)(parts + 2))[threadIdx.x / FF_WARP];
+    const int n_templates = pass.bank.n_templates,
+              n_groups = (pass.n_jobs + blockDim.x - 1) / blockDim.x;
     const int n_tiles = (n_templates + FF_BOUND_TEMPLATES - 1) / FF_BOUND_TEMPLATES;
     const int n_items = n_groups * ((n_tiles + SLAB_TILES - 1) / SLAB_TILES);
-    for (int item = warp_in_grid(); item < n_items; item += warps_in_grid()) {
-        const int first_job = item % n_groups * FF_WARP, first_tile = item / n_groups * SLAB_TILES;
+    auto fragments_of = [&](int64_t tile) {
+        return pass.bank.bound_fragments + tile * FF_BOUND_FRAGMENTS * B * FF_WARP;
+    };
+    for (int item = blockIdx.x; item < n_items; item += gridDim.x) {
+        const int first_job = item % n_groups * blockDim.x + threadIdx.x / FF_WARP * FF_WARP;
+        const int first_tile = item / n_groups * SLAB_TILES,
+                  end_tile = min(first_tile + SLAB_TILES, n_tiles);
+        FragmentStream<B> stream = {parts, fragments_of(first_tile), fragments_of(end_tile)};
         JobFragments<B> jobs;
         Guesses guesses = {};
+        __syncthreads();
+        stream.request(stream.PART);
         jobs.load(pass, first_job);
         scalars.load(pass, min(first_job + lane_index(), pass.n_jobs - 1));
-        for (int tile = first_tile; tile < min(first_tile + SLAB_TILES, n_tiles); tile++) {
-            const uint4 *fragments =
-                pass.bank.bound_fragments + int64_t(tile) * FF_BOUND_FRAGMENTS * B * FF_WARP;
-            Terms terms = evaluate(fragments + lane_index(), jobs, scalars);
+        for (int tile = first_tile; tile < end_tile; tile++) {
+            Terms terms = evaluate(stream, jobs, scalars);
 #pragma unroll
             for (int r = 0; r < 2; r++) {
                 int k = tile * FF_BOUND_TEMPLATES + 8 * r + lane_index() / 4;
-                if (k < n_templates) conclude(pass, terms, scalars, first_job, k, r, guesses);
+                if (k < n_templates && first_job < pass.n_jobs)
+                    conclude(pass, terms, scalars, first_job, k, r, guesses);
             }
         }
 #pragma unroll
@@ -211,6 +258,7 @@ void ff_stage_bound(ff_lane *lane, const ff_pass *pass) {
         constexpr int SLAB = SLAB_TILES * FF_BOUND_TEMPLATES;
         int64_t n_slabs = (pass->bank.n_templates + SLAB - 1) / SLAB;
         ff_work work = work_of("bound", pass->job_stride / FF_WARP * n_slabs, 1);
+        work.shared_per_block = 2 * sizeof(typename FragmentStream<bands>::Part);
         work.shared_per_warp = sizeof(JobScalars<bands>);
         launch(lane, bound<bands>, work, *pass);
     });

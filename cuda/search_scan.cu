@@ -42,17 +42,28 @@ __device__ void fold_columns(const ff_scan_point *points, const ff_sweep &sweep,
     int column = threadIdx.x % width, part = threadIdx.x / width, n_parts = blockDim.x / width;
     uint64_t frequency = frequency_at(sweep, first + column);
     int shift = ff_bin_shift(sweep.n_bins) - 32;
+    auto load = [&](int i) { return __ldg(reinterpret_cast<const int4 *>(points) + i); };
+    auto add = [&](int4 words) { // one load, not three
+        ff_scan_point point;
+        memcpy(&point, &words, sizeof point);
+        int32_t *sum = sums + column + (uint32_t(point.tick * frequency >> 32) >> shift) * width;
+        atomicAdd(sum, point.w);
+        atomicAdd(sum + size, point.wy);
+    };
     if (part < n_parts) {
-#pragma unroll 8
-        for (int i = part; i < sweep.n_points; i += n_parts) {
-            int4 words = __ldg(reinterpret_cast<const int4 *>(points) + i); // one load, not three
-            ff_scan_point point;
-            memcpy(&point, &words, sizeof point);
-            int32_t *sum =
-                sums + column + (uint32_t(point.tick * frequency >> 32) >> shift) * width;
-            atomicAdd(sum, point.w);
-            atomicAdd(sum + size, point.wy);
+        constexpr int RUN = 8; // loads in flight
+        int i = sweep.n_points * part / n_parts, end = sweep.n_points * (part + 1) / n_parts;
+        for (; i + RUN <= end; i += RUN) {
+            int4 run[RUN];
+#pragma unroll
+            for (int j = 0; j < RUN; j++)
+                run[j] = load(i + j);
+#pragma unroll
+            for (int j = 0; j < RUN; j++)
+                add(run[j]);
         }
+        for (; i < end; i++)
+            add(load(i));
     }
     __syncthreads();
     for (int j = threadIdx.x; j < 2 * size; j += blockDim.x)
