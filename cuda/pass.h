@@ -74,8 +74,7 @@ typedef struct {
     double variance;
 } ff_gpu_template_band;
 
-/* One band of a template, for the screen's margins in one mode. Its floor is S with the peaks cut
- * off. */
+/* One band of a template, for the screen's margins in one mode. */
 typedef struct __attribute__((aligned(16))) {
     float norms[FF_N_GROUPS], floor_norms[FF_N_GROUPS];
     float errors[2][FF_N_GROUPS]; /* of S and S^2, times the mode's error per harmonic */

@@ -1,5 +1,6 @@
 /* The screen's tables: its constants, and each template's spectra, margins and modes. */
-#include "core/fft.h"
+#include <string.h>
+
 #include "core/util.h"
 #include "cuda/table_math.h"
 #include "cuda/tables.h"
@@ -54,23 +55,6 @@ static void mode_errors(int mode, int n_bands_left, int n_phases, double errors[
     }
 }
 
-/* Any cut gives a valid floor. This one keeps most of the level between eclipses, and so shows
- * that the template's weighted mean cannot lie much below that level. */
-static void fill_floor(ff_screen_band *band, const double *samples, int n_phases) {
-    double sum_below = 0, n_below = 0, values[FF_MAX_PHASES][2], magnitude[FF_MAX_HARMONICS] = {0};
-    for (int p = 0; p < n_phases; p++)
-        if (samples[p] < 0) sum_below += samples[p], n_below++;
-    double cut = 2 * sum_below / fmax(n_below, 1) - band->lowest;
-    for (int p = 0; p < n_phases; p++)
-        values[p][0] = fmin(samples[p], cut), values[p][1] = 0;
-    ff_fft(values, n_phases);
-    for (int h = 1; h <= n_phases / 2; h++)
-        magnitude[h] =
-            2 * sqrt(values[h][0] * values[h][0] + values[h][1] * values[h][1]) / n_phases;
-    band->floor_mean = (float)(values[0][0] / n_phases);
-    ff_group_norms(magnitude, NULL, band->floor_norms);
-}
-
 /* A cheaper mode will do where it adds little to the margin of sum(w S^2), which is `margin` over
  * the root of the number of points. Denser curves can afford more, since they never leave an
  * eclipse empty. The allowances only trade the screen's time against the FP32 score's. */
@@ -98,9 +82,10 @@ void ff_tables_fill_screen(const ff_tables *tables, int slot, const ff_templates
         int64_t row = (int64_t)k * n_bands + b;
         ff_screen_band band = {.lowest = (float)own->lowest,
                                .highest = (float)own->highest,
+                               .floor_mean = (float)own->floor_mean,
                                .variance = (float)templates->variance[row]};
         ff_group_norms(own->magnitude[0], NULL, band.norms);
-        fill_floor(&band, templates->samples + row * n_phases, n_phases);
+        memcpy(band.floor_norms, own->floor_norms, sizeof band.floor_norms);
         for (int m = 0; m < FF_N_SCREEN_MODES; m++) {
             mode_errors(m, n_bands - b, n_phases, errors);
             for (int i = 0; i < 2; i++)

@@ -2,6 +2,28 @@
 
 #include <string.h>
 
+#include "core/fft.h"
+
+/* Any cut gives a valid floor. This one keeps most of the level between eclipses. */
+static void describe_floor(ff_harmonics *harmonics, const double *samples, int n_phases) {
+    double sum_below = 0, values[FF_MAX_PHASES][2], magnitude[FF_MAX_HARMONICS] = {0};
+    int n_below = 0;
+    for (int p = 0; p < n_phases; p++) {
+        sum_below += fmin(samples[p], 0);
+        n_below += samples[p] < 0;
+    }
+    double cut = 2 * sum_below / fmax(n_below, 1) - harmonics->lowest;
+    for (int p = 0; p < n_phases; p++) {
+        values[p][0] = fmin(samples[p], cut) / n_phases;
+        values[p][1] = 0;
+    }
+    ff_fft(values, n_phases);
+    for (int h = 1; h <= n_phases / 2; h++)
+        magnitude[h] = 2 * sqrt(values[h][0] * values[h][0] + values[h][1] * values[h][1]);
+    harmonics->floor_mean = values[0][0];
+    ff_group_norms(magnitude, NULL, harmonics->floor_norms);
+}
+
 void ff_harmonics_of(ff_harmonics *harmonics, const ff_templates *templates, int template_index,
                      int band) {
     int n_phases = templates->n_phases;
@@ -23,6 +45,7 @@ void ff_harmonics_of(ff_harmonics *harmonics, const ff_templates *templates, int
             harmonics->magnitude[i][h] =
                 sqrt(spectrum[h][0] * spectrum[h][0] + spectrum[h][1] * spectrum[h][1]);
     }
+    describe_floor(harmonics, samples, n_phases);
 }
 
 void ff_group_norms(const double magnitude[FF_MAX_HARMONICS], const double *weight,

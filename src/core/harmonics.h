@@ -27,6 +27,10 @@ typedef struct {
     double magnitude[2][FF_MAX_HARMONICS];
     double length[2];       /* the 2-norm over phases */
     double lowest, highest; /* of S */
+    /* The floor is S with its peaks cut off. Its weighted mean bounds that of S from below, and
+     * varies far less where S has narrow eclipses. */
+    double floor_mean;
+    float floor_norms[FF_N_GROUPS];
 } ff_harmonics;
 
 void ff_harmonics_of(ff_harmonics *harmonics, const ff_templates *templates, int template_index,

@@ -105,9 +105,20 @@ static bool fit_hard_jobs(const worker *self, const tile *work, ff_standings *st
         ff_cpu_group group = {.request = self->request, .curve = work->curve};
         while (group.n_jobs < ff_cpu_fp64.n_lanes && next < n_hard)
             group.jobs[group.n_jobs++] = self->arrays->hard_jobs[next++];
-        ff_cpu_fp64.fit(tables, self->memory, &self->arrays->fold, &group, standings, self->best);
+        ff_cpu_fp64.fit(tables, self->memory, &self->arrays->fold, &group, 1, standings,
+                        self->best);
     }
     return tables != NULL;
+}
+
+/* Takes jobs from the queue, from `*next` on, leaving out those that cannot reach the threshold. */
+static ff_cpu_group next_group(const worker *self, const tile *work, double threshold, int *next) {
+    const queued_job *queue = self->arrays->queue;
+    ff_cpu_group group = {.request = self->request, .curve = work->curve};
+    for (; group.n_jobs < self->kernels->n_lanes && *next < work->n_jobs; ++*next)
+        if (queue[*next].preview.ceiling >= threshold)
+            group.jobs[group.n_jobs++] = queue[*next].job;
+    return group;
 }
 
 /* False without memory. */
@@ -115,18 +126,20 @@ static bool fit_tile(const worker *self, const tile *work) {
     ff_standings own, *standings = work->standings ? work->standings : &own;
     if (!work->standings) start_standings(&own, self->request, work->curve, false);
     queue_jobs(self, work);
-    const queued_job *queue = self->arrays->queue;
     int n_hard = 0;
     for (int next = 0; next < work->n_jobs;) {
-        ff_cpu_group group = {.request = self->request, .curve = work->curve};
-        for (; group.n_jobs < self->kernels->n_lanes && next < work->n_jobs; next++)
-            if (queue[next].preview.ceiling >= ff_standings_threshold(standings))
-                group.jobs[group.n_jobs++] = queue[next].job;
-        if (group.n_jobs == 0) break;
-        unsigned given_up = self->kernels->fit(self->bank->tables, self->memory,
-                                               &self->arrays->fold, &group, standings, self->best);
-        for (; given_up; given_up &= given_up - 1)
-            self->arrays->hard_jobs[n_hard++] = group.jobs[__builtin_ctz(given_up)];
+        ff_cpu_group groups[FF_MAX_GROUPS];
+        int n_groups = 0, most = next == 0 ? 1 : self->kernels->n_groups; /* the seeds go alone */
+        while (n_groups < most && next < work->n_jobs) {
+            groups[n_groups] = next_group(self, work, ff_standings_threshold(standings), &next);
+            n_groups += groups[n_groups].n_jobs > 0;
+        }
+        if (n_groups == 0) break;
+        self->kernels->fit(self->bank->tables, self->memory, &self->arrays->fold, groups, n_groups,
+                           standings, self->best);
+        for (const ff_cpu_group *group = groups; group < groups + n_groups; group++)
+            for (unsigned hard = group->given_up; hard; hard &= hard - 1)
+                self->arrays->hard_jobs[n_hard++] = group->jobs[__builtin_ctz(hard)];
     }
     return n_hard == 0 || fit_hard_jobs(self, work, standings, n_hard);
 }

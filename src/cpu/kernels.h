@@ -9,6 +9,7 @@
 
 enum {
     FF_MAX_LANES = 16,
+    FF_MAX_GROUPS = 4,
     FF_MIN_PRUNED_PHASES = 64 /* with fewer, the bounds cost as much as the transforms */
 };
 
@@ -20,6 +21,7 @@ typedef struct {
     int64_t curve;
     int n_jobs;
     int64_t jobs[FF_MAX_LANES];
+    unsigned given_up; /* from the fit: a bit for each job that needs FP64 */
 } ff_cpu_group;
 
 typedef enum { FF_AUDIT_LOW, FF_AUDIT_COARSE, FF_AUDIT_FULL, FF_N_CPU_AUDITS } ff_cpu_audit_stage;
@@ -27,16 +29,16 @@ typedef enum { FF_AUDIT_LOW, FF_AUDIT_COARSE, FF_AUDIT_FULL, FF_N_CPU_AUDITS } f
 /* `memory` is one thread's own: memory_bytes of it, aligned to 64 bytes. */
 typedef struct {
     const char *name;
-    int n_lanes;
+    int n_lanes, n_groups; /* the jobs in a group, and the groups in a fit, at most */
     /* NULL without memory. */
     ff_cpu_tables *(*new_tables)(const ff_templates *templates, int threads);
     void (*free_tables)(ff_cpu_tables *tables);
     size_t (*table_bytes)(const ff_templates *templates);
     size_t (*memory_bytes)(const ff_templates *templates);
 
-    /* Improves best[job] for the group's jobs. Returns a bit for each that it gave up on. */
-    unsigned (*fit)(const ff_cpu_tables *tables, void *memory, ff_fold *fold,
-                    const ff_cpu_group *group, ff_standings *standings, ff_hit *best);
+    /* Improves best[job] for the groups' jobs. */
+    void (*fit)(const ff_cpu_tables *tables, void *memory, ff_fold *fold, ff_cpu_group *groups,
+                int n_groups, ff_standings *standings, ff_hit *best);
     /* Fills upper[stage][job][template] for each stage whose array is not NULL. */
     void (*audit)(const ff_cpu_tables *tables, void *memory, ff_fold *fold,
                   const ff_cpu_group *group, double margin_scale, float *upper[FF_N_CPU_AUDITS]);

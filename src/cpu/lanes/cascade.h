@@ -8,9 +8,10 @@
 
 /* A cheaper bound is tried where its margins are under these shares of the num that reaches the
  * limit, and of the average den. They affect the time only. */
-#define NUM_SHARE 0.25F
-#define SQUARE_SHARE 0.25F
-#define MEAN_SHARE 0.3F
+#define NUM_SHARE 0.2F
+#define SQUARE_SHARE 0.18F
+#define FINEST_PENALTY 6.0F
+#define MEAN_SHARE 0.5F
 
 /* Costs are in points of a direct sum. */
 enum { CONFIRM_OVERHEAD = 40, FP64_SLOWDOWN = 5 };
@@ -79,12 +80,15 @@ static void find_survivors(const cascade *self, const screening *screen, unsigne
     vec limit = self->limit;
     found->lanes = 0;
     found->n_values = found->n_fits = 0;
-    for (int at = 0; at < own.n_shifts; at++) {
-        unsigned open = open_lanes(&own, at, limit) & lanes;
-        if (!open) continue;
-        found->lanes |= open;
-        found->n_fits += __builtin_popcount(open);
-        found->at[found->n_values++] = (uint16_t)at;
+    for (int first = 0; first < own.n_shifts; first += RUN_VALUES) {
+        if (!(lanes_near_limit(&own, first, limit) & lanes)) continue;
+        for (int at = first; at < first + RUN_VALUES; at++) {
+            unsigned open = open_lanes(&own, at, limit) & lanes;
+            if (!open) continue;
+            found->lanes |= open;
+            found->n_fits += __builtin_popcount(open);
+            found->at[found->n_values++] = (uint16_t)at;
+        }
     }
 }
 
@@ -92,10 +96,11 @@ static void find_survivors(const cascade *self, const screening *screen, unsigne
 static vec uncovered_den(const lane_jobs *jobs, const screening *screen) {
     if (!jobs->true_weights) return vec_of(-INFINITY);
     vec slack = screen->den_margin;
-    for (const lane_band *band = jobs->bands; band < jobs->bands + jobs->n_bands; band++) {
-        vec margin = mean_margin(jobs, screen->slot, MARGIN_EXACT, band);
+    for (int b = 0; b < jobs->n_bands; b++) {
+        const lane_band *band = &jobs->bands[b];
+        vec margin = centred_margin(jobs, screen, b);
         real length = band_factors(jobs, screen->slot, MARGIN_EXACT, band)->term[0][ROUNDING];
-        slack += 4 * margin * (length + margin * band->inverse_weight);
+        slack += 4 * margin * (2 * length + margin * band->inverse_weight);
     }
     return screen->least_den - slack;
 }
@@ -132,16 +137,16 @@ static void confirm_lane(cascade *self, const screening *screen, const survivors
     }
 }
 
-static screening screen_every_shift(const lane_jobs *jobs, int slot) {
-    screening screen = start_screening(jobs, slot, MARGIN_EXACT);
+static screening screen_every_shift(const lane_jobs *jobs, int slot, const centring *centres) {
+    screening screen = start_screening(jobs, slot, MARGIN_EXACT, centres);
     screen.least_den = vec_of((real)(min_den(jobs, slot) / jobs->total_weight * (1 - GAMMA)));
     return screen;
 }
 
 /* The survivors of a screening whose mean terms are bounded rather than transformed. */
-static void find_survivors_early(const cascade *self, screening screen, vec mean_terms,
-                                 unsigned lanes, survivors *found) {
-    screen.den_margin += mean_terms;
+static void find_survivors_early(const cascade *self, screening screen, unsigned lanes,
+                                 survivors *found) {
+    screen.den_margin += screen.centres->mean_terms;
     find_survivors(self, &screen, lanes, found);
 }
 
@@ -149,15 +154,16 @@ static void find_survivors_early(const cascade *self, screening screen, vec mean
 typedef struct {
     int slot;
     unsigned lanes; /* in which it might still reach the limit */
-    vec average_square, mean_terms;
+    vec average_square;
+    centring centres;
     bool small_means;
 } contender;
 
 static void fit_at_every_shift(cascade *self, const contender *pair) {
     survivors found;
-    screening screen = screen_every_shift(self->jobs, pair->slot);
+    screening screen = screen_every_shift(self->jobs, pair->slot, &pair->centres);
     if (pair->small_means) {
-        find_survivors_early(self, screen, pair->mean_terms, pair->lanes, &found);
+        find_survivors_early(self, screen, pair->lanes, &found);
         if (!found.lanes) return;
     }
     subtract_mean_terms(self->jobs, &screen);
@@ -176,6 +182,8 @@ static int choose_margin(const cascade *self, const contender *pair) {
     for (int margin = jobs->tables->n_margins - 1; margin >= MARGIN_COARSE; margin--) {
         vec num = num_margin(jobs, pair->slot, margin);
         vec square = square_margin(jobs, pair->slot, margin);
+        if (coarse_shifts(margin) == jobs->tables->n_phases) /* it saves least */
+            num *= FINEST_PENALTY, square *= FINEST_PENALTY;
         if (pair->lanes & (lanes_above(num * num, reach) |
                            lanes_above(square, SQUARE_SHARE * pair->average_square)))
             break;
@@ -203,16 +211,15 @@ static unsigned screen_coarsely(cascade *self, const contender *pair) {
     int margin = self->coarse_savings > 0 ? choose_margin(self, pair) : MARGIN_EXACT;
     if (margin == MARGIN_EXACT) return pair->lanes;
     survivors found;
-    screening screen = start_screening(self->jobs, pair->slot, margin);
+    screening screen = start_screening(self->jobs, pair->slot, margin, &pair->centres);
     int stride = self->jobs->tables->n_phases / screen.n_shifts;
-    if (pair->small_means)
-        find_survivors_early(self, screen, pair->mean_terms, pair->lanes, &found);
+    if (pair->small_means) find_survivors_early(self, screen, pair->lanes, &found);
     if (!pair->small_means || found.lanes) {
         subtract_mean_terms(self->jobs, &screen);
         find_survivors(self, &screen, pair->lanes, &found);
     }
     double rest = found.n_fits * (2 * stride - 1) * self->confirm_cost / self->screen_cost;
-    self->coarse_savings += 1 - 1.0 / stride - fmin(rest, 1);
+    self->coarse_savings += 1 - 0.75 / stride - fmin(rest, 1);
     if (rest >= 1) return found.lanes;
     confirm_around(self, &screen, &found);
     return 0;
@@ -222,15 +229,16 @@ static unsigned screen_coarsely(cascade *self, const contender *pair) {
 static void bound(const cascade *self, contender *pair) {
     const lane_jobs *jobs = self->jobs;
     pair->average_square = average_square(jobs, pair->slot);
-    pair->mean_terms = greatest_mean_terms(jobs, pair->slot);
-    vec den =
-        pair->average_square - square_margin(jobs, pair->slot, MARGIN_WHOLE) - pair->mean_terms;
+    vec den = pair->average_square - square_margin(jobs, pair->slot, MARGIN_WHOLE) -
+              greatest_mean_terms(jobs, pair->slot);
     if (pair->lanes & lanes_above(den, vec_of(0))) {
         vec num = greatest_num(jobs, pair->slot);
         pair->lanes &= lanes_above(num * num, self->limit * den);
     }
-    pair->small_means =
-        !(pair->lanes & lanes_above(pair->mean_terms, MEAN_SHARE * pair->average_square));
+    if (!pair->lanes) return;
+    pair->centres = choose_centres(jobs, pair->slot, pair->lanes);
+    pair->small_means = !(pair->lanes & lanes_above(vec_of(pair->centres.average_loss),
+                                                    MEAN_SHARE * pair->average_square));
 }
 
 static unsigned lanes_in_range(const cascade *self, int slot) {
@@ -263,19 +271,30 @@ static cascade start_cascade(lane_jobs *jobs, ff_standings *standings, ff_hit *b
     return self;
 }
 
-static unsigned fit_group(const ff_cpu_tables *tables, void *memory, ff_fold *fold,
-                          const ff_cpu_group *group, ff_standings *standings, ff_hit *best) {
-    cascade self = start_cascade(transform_jobs(tables, memory, fold, group, 1), standings, best);
-    bool prune = group->request->prune && tables->n_phases >= FF_MIN_PRUNED_PHASES;
+static void try_template(cascade *self, int slot) {
+    const lane_jobs *jobs = self->jobs;
+    bool prune = jobs->group->request->prune && jobs->tables->n_phases >= FF_MIN_PRUNED_PHASES;
+    contender pair = {.slot = slot,
+                      .lanes = jobs->lanes & ~self->given_up & lanes_in_range(self, slot)};
+    if (ff_standings_threshold(self->standings) > self->threshold) set_limits(self);
+    if (pair.lanes && prune) bound(self, &pair);
+    if (pair.lanes && prune) pair.lanes = screen_coarsely(self, &pair);
+    if (pair.lanes) fit_at_every_shift(self, &pair);
+}
+
+static void fit_groups(const ff_cpu_tables *tables, void *memory, ff_fold *fold,
+                       ff_cpu_group *groups, int n_groups, ff_standings *standings, ff_hit *best) {
+    cascade cascades[N_GROUPS_TOGETHER];
+    for (int g = 0; g < n_groups; g++)
+        cascades[g] =
+            start_cascade(transform_jobs(tables, memory, g, fold, &groups[g], 1), standings, best);
     for (int slot = 0; slot < tables->templates->n_templates; slot++) {
-        contender pair = {.slot = slot,
-                          .lanes = self.jobs->lanes & ~self.given_up & lanes_in_range(&self, slot)};
-        if (ff_standings_threshold(standings) > self.threshold) set_limits(&self);
-        if (pair.lanes && prune) bound(&self, &pair);
-        if (pair.lanes && prune) pair.lanes = screen_coarsely(&self, &pair);
-        if (pair.lanes) fit_at_every_shift(&self, &pair);
+        if (slot + 1 < tables->templates->n_templates) prefetch_margins(tables, slot + 1);
+        for (int g = 0; g < n_groups; g++)
+            try_template(&cascades[g], slot);
     }
-    return self.given_up;
+    for (int g = 0; g < n_groups; g++)
+        groups[g].given_up = cascades[g].given_up;
 }
 
 #endif

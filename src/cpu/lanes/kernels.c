@@ -25,13 +25,15 @@ static void audit_pair(const lane_jobs *jobs, int slot, ff_cpu_audit_stage stage
             upper[lane] = score_bound(num[lane], den[lane]);
         return;
     }
-    /* The templates take turns at the coarse resolutions, and at bounding the mean terms. */
-    int n_coarse = jobs->tables->n_margins - MARGIN_COARSE;
+    /* The templates take turns at the coarse resolutions, and at three ways with the mean terms:
+     * transformed about 0, transformed about their centres, and bounded. */
+    int n_coarse = jobs->tables->n_margins - MARGIN_COARSE, way = (slot + slot / 3) % 3;
+    centring centres = way > 0 ? choose_centres(jobs, slot, jobs->lanes) : (centring){0};
     screening screen = stage == FF_AUDIT_FULL
-                           ? screen_every_shift(jobs, slot)
-                           : start_screening(jobs, slot, MARGIN_COARSE + slot % n_coarse);
-    if (stage == FF_AUDIT_COARSE && slot / n_coarse % 2)
-        screen.den_margin += greatest_mean_terms(jobs, slot);
+                           ? screen_every_shift(jobs, slot, &centres)
+                           : start_screening(jobs, slot, MARGIN_COARSE + slot % n_coarse, &centres);
+    if (way == 2)
+        screen.den_margin += centres.mean_terms;
     else
         subtract_mean_terms(jobs, &screen);
     audit_screening(&screen, upper);
@@ -40,7 +42,7 @@ static void audit_pair(const lane_jobs *jobs, int slot, ff_cpu_audit_stage stage
 static void audit_group(const ff_cpu_tables *tables, void *memory, ff_fold *fold,
                         const ff_cpu_group *group, double margin_scale,
                         float *upper[FF_N_CPU_AUDITS]) {
-    const lane_jobs *jobs = transform_jobs(tables, memory, fold, group, margin_scale);
+    const lane_jobs *jobs = transform_jobs(tables, memory, 0, fold, group, margin_scale);
     int n_templates = tables->templates->n_templates;
     for (int stage = 0; stage < FF_N_CPU_AUDITS; stage++)
         for (int slot = 0; upper[stage] && slot < n_templates; slot++) {
@@ -58,6 +60,7 @@ const ff_cpu_kernels FF_KERNELS = {.name = FF_KERNELS_NAME,
                                    .free_tables = free_tables,
                                    .table_bytes = table_bytes,
                                    .memory_bytes = memory_bytes,
-                                   .fit = fit_group,
+                                   .n_groups = N_GROUPS_TOGETHER,
+                                   .fit = fit_groups,
                                    .audit = audit_group,
                                    .scan_cell = FF_SCAN_FUNCTION};

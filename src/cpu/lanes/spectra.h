@@ -11,6 +11,9 @@
 /* Beside a total of 1, a band that weighs less than this is left out of den. */
 #define LEAST_BAND_WEIGHT 0x1p-40
 
+/* Several groups take each template in turn, so that it comes from memory once for them all. */
+enum { N_GROUPS_TOGETHER = FF_MIN(FF_MAX_GROUPS, 32 / N_LANES) };
+
 /* Lighter weights can only lower den. So where one point outweighs the rest of its band so far that
  * rounding would swamp den, the kernels fold a smaller weight for it, and still bound the score. */
 typedef struct {
@@ -19,7 +22,7 @@ typedef struct {
     double heaviest_weight, weight; /* as folded, before scaling */
     double sum_abs_wy;
     double w_scale;
-    real inverse_weight;
+    real scaled_weight, inverse_weight;     /* 0 for a band left out of den */
     complex_vec *y, *w;                     /* [harmonic] */
     vec y_terms[N_TERMS], w_terms[N_TERMS]; /* the job's side of the margins */
 } lane_band;
@@ -33,11 +36,16 @@ typedef struct {
     double total_weight; /* w is divided by it and wy by its root, which leaves scores unchanged */
     lane_band bands[FF_MAX_BANDS];
     complex_vec *num, *den, *mean; /* room for one correlation each */
+    complex_real *squares;         /* room for a template's spectrum in each band */
 } lane_jobs;
 
+/* A thread's memory: each group's lane_jobs, the room for correlations, which they share, and each
+ * group's spectra. */
 static size_t memory_bytes(const ff_templates *templates) {
-    size_t n_arrays = 2 * (size_t)templates->n_bands + 3;
-    return sizeof(lane_jobs) + n_arrays * (templates->n_phases / 2 + 1) * sizeof(complex_vec);
+    size_t n_arrays = 2 * (size_t)templates->n_bands * N_GROUPS_TOGETHER + 3;
+    return N_GROUPS_TOGETHER * sizeof(lane_jobs) +
+           (templates->n_phases / 2 + 1) *
+               (n_arrays * sizeof(complex_vec) + templates->n_bands * sizeof(complex_real));
 }
 
 static void weigh_band(lane_band *band, const ff_batch *batch) {
@@ -71,6 +79,7 @@ static void choose_bands(lane_jobs *jobs, complex_vec *arrays) {
     for (lane_band *band = jobs->bands; band < jobs->bands + jobs->n_bands; band++) {
         bool counts = band->weight >= LEAST_BAND_WEIGHT * jobs->total_weight;
         band->w_scale = counts ? 1 / jobs->total_weight : 0;
+        band->scaled_weight = (real)(band->weight * band->w_scale);
         band->inverse_weight = counts ? (real)(jobs->total_weight / band->weight) : 0;
         jobs->true_weights &= counts && band->heaviest_weight == batch->w[band->points->heaviest];
     }
@@ -123,16 +132,20 @@ static void transform_band(lane_jobs *jobs, lane_band *band, ff_fold *fold, doub
             band->w_terms);
 }
 
-static lane_jobs *transform_jobs(const ff_cpu_tables *tables, void *memory, ff_fold *fold,
-                                 const ff_cpu_group *group, double margin_scale) {
-    lane_jobs *jobs = memory;
+/* `place` is the group's among those that go through the bank together. */
+static lane_jobs *transform_jobs(const ff_cpu_tables *tables, void *memory, int place,
+                                 ff_fold *fold, const ff_cpu_group *group, double margin_scale) {
+    lane_jobs *jobs = (lane_jobs *)memory + place;
     jobs->tables = tables;
     jobs->group = group;
     jobs->lanes = 0;
-    jobs->num = (complex_vec *)(jobs + 1);
+    jobs->num = (complex_vec *)((lane_jobs *)memory + N_GROUPS_TOGETHER);
     jobs->den = jobs->num + tables->n_harmonics;
     jobs->mean = jobs->den + tables->n_harmonics;
-    choose_bands(jobs, jobs->mean + tables->n_harmonics);
+    complex_vec *spectra = jobs->mean + tables->n_harmonics;
+    int group_length = 2 * tables->n_bands * tables->n_harmonics;
+    jobs->squares = (complex_real *)(spectra + N_GROUPS_TOGETHER * group_length);
+    choose_bands(jobs, spectra + place * group_length);
     for (int b = 0; b < jobs->n_bands; b++)
         transform_band(jobs, &jobs->bands[b], fold, margin_scale);
     return jobs;

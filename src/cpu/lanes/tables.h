@@ -14,17 +14,25 @@ enum {
     N_TERMS
 };
 
+#define NORM_SAFETY (1 + 0x1p-12) /* covers the rounding of a job's norms */
+
 /* Which part of a correlation a margin covers. */
 enum {
     MARGIN_WHOLE,  /* all that varies with the shift */
     MARGIN_LOW,    /* what the low harmonics at N_LOW_SHIFTS shifts miss */
-    MARGIN_COARSE, /* + r: what a transform at MIN_COARSE_SHIFTS << r shifts misses */
+    MARGIN_COARSE, /* + r: what n / 4 harmonics at n = MIN_COARSE_SHIFTS << r shifts miss */
 };
 
 /* A margin is the dot product of a job's terms with these, for a template or for its square. */
 typedef struct {
     real term[2][N_TERMS];
 } margin_factors;
+
+/* A template's mean square in one band, and what limits its weighted mean there. */
+typedef struct {
+    real mean_square, lowest, highest, floor_mean;
+    real floor_term[N_TERMS];
+} mean_limits;
 
 struct ff_cpu_tables {
     const ff_templates *templates;
@@ -35,7 +43,9 @@ struct ff_cpu_tables {
     complex_real *spectra;   /* [slot][power][band][harmonic]: conj(transform) / n_phases */
     complex_real *low;       /* [slot][band][FF_N_LOW]: those of ff_templates_spectrum */
     margin_factors *margins; /* [slot][margin][band] */
-    complex_real twiddle[FF_MAX_PHASES];  /* exp(2 pi i k / n_phases) */
+    mean_limits *limits;     /* [slot][band] */
+    complex_real twiddle[FF_MAX_PHASES];               /* exp(2 pi i k / n_phases) */
+    complex_real split_twiddles[FF_MAX_PHASES / 4][3]; /* [n / 4 + j][m - 1]: exp(2 pi i m j / n) */
     uint16_t reversed[FF_MAX_PHASES / 2]; /* k with its bits reversed, among n_phases / 2 */
     complex_real low_phase[N_LOW_SHIFTS / 4 + 1][FF_N_LOW]; /* exp(2 pi i h s / N_LOW_SHIFTS) */
 };
@@ -46,7 +56,7 @@ static inline int coarse_shifts(int margin) {
 
 static int count_margins(int n_phases) {
     int margin = MARGIN_COARSE;
-    while (coarse_shifts(margin) < n_phases)
+    while (coarse_shifts(margin) <= n_phases)
         margin++;
     return margin;
 }
@@ -61,10 +71,19 @@ static inline margin_factors *margins_of(const ff_cpu_tables *tables, int64_t sl
     return tables->margins + (slot * tables->n_margins + margin) * tables->n_bands;
 }
 
-static double harmonic_weight(int margin, int h) {
+static inline void prefetch_margins(const ff_cpu_tables *tables, int slot) {
+    enum { CACHE_LINE = 64 };
+    const char *end = (const char *)margins_of(tables, slot + 1, 0);
+    for (const char *line = (const char *)margins_of(tables, slot, 0); line < end;
+         line += CACHE_LINE)
+        __builtin_prefetch(line);
+}
+
+static double harmonic_weight(int margin, int h, int n_phases) {
     if (margin == MARGIN_WHOLE) return 1;
     if (margin == MARGIN_LOW) return h <= FF_N_LOW ? ff_chord_error(h, N_LOW_SHIFTS) : 1;
-    return h < coarse_shifts(margin) / 2 ? ff_chord_error(h, coarse_shifts(margin)) : 1;
+    int n_shifts = coarse_shifts(margin);
+    return h >= n_shifts / 4 ? 1 : n_shifts < n_phases ? ff_chord_error(h, n_shifts) : 0;
 }
 
 static void fill_margins(const ff_cpu_tables *tables, int slot, int band,
@@ -74,12 +93,24 @@ static void fill_margins(const ff_cpu_tables *tables, int slot, int band,
             real *term = margins_of(tables, slot, margin)[band].term[i];
             float norms[FF_N_GROUPS];
             ff_group_norms(harmonics->magnitude[i], weights + margin * FF_MAX_HARMONICS, norms);
-            /* The factor covers the rounding of the job's norms, and the floor any underflow. */
             for (int g = 0; g < FF_N_GROUPS; g++)
-                term[g] = (real)(norms[g] * (1 + 0x1p-12));
+                term[g] = (real)(norms[g] * NORM_SAFETY);
+            /* The least length covers any underflow. */
             bool flat = harmonics->lowest == harmonics->highest;
             term[ROUNDING] = flat ? 0 : (real)fmax(harmonics->length[i], 0x1p-10);
         }
+}
+
+static void fill_limits(const ff_cpu_tables *tables, int slot, int band,
+                        const ff_harmonics *harmonics) {
+    mean_limits *limits = &tables->limits[(int64_t)slot * tables->n_bands + band];
+    *limits = (mean_limits){.mean_square = (real)harmonics->spectrum[1][0][0],
+                            .lowest = (real)harmonics->lowest,
+                            .highest = (real)harmonics->highest,
+                            .floor_mean = (real)harmonics->floor_mean};
+    for (int g = 0; g < FF_N_GROUPS; g++)
+        limits->floor_term[g] = (real)(harmonics->floor_norms[g] * NORM_SAFETY);
+    limits->floor_term[ROUNDING] = (real)harmonics->length[0];
 }
 
 static void fill_band(const ff_cpu_tables *tables, int slot, int band, const double *weights) {
@@ -97,6 +128,7 @@ static void fill_band(const ff_cpu_tables *tables, int slot, int band, const dou
         low[h - 1] =
             (complex_real){(real)harmonics.spectrum[0][h][0], (real)harmonics.spectrum[0][h][1]};
     fill_margins(tables, slot, band, &harmonics, weights);
+    fill_limits(tables, slot, band, &harmonics);
 }
 
 static complex_real unit_circle(double cycles) {
@@ -114,6 +146,11 @@ static void fill_constants(ff_cpu_tables *tables) {
     int n_phases = tables->n_phases, n_templates = tables->templates->n_templates;
     for (int k = 0; k < n_phases; k++)
         tables->twiddle[k] = unit_circle((double)k / n_phases);
+    for (int n = 4; n < n_phases; n *= 2)
+        for (int j = 0; j < n / 4; j++)
+            for (int i = 0; i < 3; i++)
+                tables->split_twiddles[n / 4 + j][i] =
+                    tables->twiddle[(i + 1) * j * (n_phases / n)];
     for (int k = 0; k < n_phases / 2; k++)
         tables->reversed[k] = (uint16_t)reverse_bits(k, n_phases / 2);
     for (int s = 0; s <= N_LOW_SHIFTS / 4; s++)
@@ -130,12 +167,14 @@ static void free_tables(ff_cpu_tables *tables) {
     free(tables->spectra);
     free(tables->low);
     free(tables->margins);
+    free(tables->limits);
     free(tables);
 }
 
 static size_t table_bytes(const ff_templates *templates) {
     size_t band_bytes = (templates->n_phases + 2 + FF_N_LOW) * sizeof(complex_real) +
-                        count_margins(templates->n_phases) * sizeof(margin_factors);
+                        count_margins(templates->n_phases) * sizeof(margin_factors) +
+                        sizeof(mean_limits);
     return band_bytes * templates->n_bands * templates->n_templates;
 }
 
@@ -152,12 +191,15 @@ static ff_cpu_tables *new_tables(const ff_templates *templates, int threads) {
                               .template_index = FF_NEW(int, templates->n_templates),
                               .spectra = FF_NEW(complex_real, (n_rows * 2 * n_harmonics)),
                               .low = FF_NEW(complex_real, (n_rows * FF_N_LOW)),
+                              .limits = FF_NEW(mean_limits, n_rows),
                               .margins = FF_NEW(margin_factors, (n_rows * n_margins))};
     double *weights = FF_NEW(double, (n_margins * FF_MAX_HARMONICS));
-    if (tables->template_index && tables->spectra && tables->low && tables->margins && weights) {
+    if (tables->template_index && tables->spectra && tables->low && tables->margins &&
+        tables->limits && weights) {
         fill_constants(tables);
         for (int i = 0; i < n_margins * FF_MAX_HARMONICS; i++)
-            weights[i] = harmonic_weight(i / FF_MAX_HARMONICS, i % FF_MAX_HARMONICS);
+            weights[i] =
+                harmonic_weight(i / FF_MAX_HARMONICS, i % FF_MAX_HARMONICS, templates->n_phases);
 #pragma omp parallel for num_threads(threads) if (n_rows >= 256)
         for (int64_t row = 0; row < n_rows; row++)
             fill_band(tables, (int)(row / tables->n_bands), (int)(row % tables->n_bands), weights);

@@ -3,6 +3,8 @@
 #ifndef FF_CPU_LANES_TRANSFORM_H
 #define FF_CPU_LANES_TRANSFORM_H
 
+#include <stddef.h>
+
 #include "cpu/lanes/tables.h"
 
 typedef struct {
@@ -10,7 +12,7 @@ typedef struct {
 } quartet;
 
 /* The transform of four values, in bit-reversed order. */
-static inline quartet butterfly(const complex_vec *x, int step) {
+static inline quartet butterfly(const complex_vec *x, ptrdiff_t step) {
     complex_vec a = x[0], b = x[step], c = x[2 * step], d = x[3 * step];
     complex_vec ac = {a.re + c.re, a.im + c.im}, a_c = {a.re - c.re, a.im - c.im};
     complex_vec bd = {b.re + d.re, b.im + d.im}, b_d = {b.re - d.re, b.im - d.im};
@@ -21,14 +23,14 @@ static inline quartet butterfly(const complex_vec *x, int step) {
 }
 
 /* Turns a transform of n values into four of n / 4. */
-static inline void split_in_four(complex_vec *x, int n, const complex_real *twiddle, int stride) {
-    int quarter = n / 4;
-    for (int j = 0; j < quarter; j++) {
-        quartet q = butterfly(x + j, quarter);
-        x[j] = q.x[0];
-        x[j + quarter] = complex_times(q.x[1], twiddle[2 * j * stride]);
-        x[j + 2 * quarter] = complex_times(q.x[2], twiddle[j * stride]);
-        x[j + 3 * quarter] = complex_times(q.x[3], twiddle[3 * j * stride]);
+static inline void split_in_four(complex_vec *x, ptrdiff_t n, const complex_real (*twiddles)[3]) {
+    ptrdiff_t quarter = n / 4;
+    for (const complex_vec *end = x + quarter; x < end; x++, twiddles++) {
+        quartet q = butterfly(x, quarter);
+        x[0] = q.x[0];
+        x[quarter] = complex_times(q.x[1], (*twiddles)[1]);
+        x[2 * quarter] = complex_times(q.x[2], (*twiddles)[0]);
+        x[3 * quarter] = complex_times(q.x[3], (*twiddles)[2]);
     }
 }
 
@@ -75,7 +77,7 @@ static void transform(const ff_cpu_tables *tables, complex_vec *x, int n) {
     } else if (n == 16) {
         small_transform(x, 16);
     } else {
-        split_in_four(x, n, tables->twiddle, tables->n_phases / n);
+        split_in_four(x, n, tables->split_twiddles + n / 4);
         for (int i = 0; i < 4; i++)
             transform(tables, x + i * (n / 4), n / 4);
     }
@@ -110,30 +112,52 @@ typedef struct {
     const complex_real *shape;
 } spectrum_pair;
 
-/* The sum over bands of their correlations, at n_shifts evenly spaced shifts and from the harmonics
- * that so many resolve. shift_at gives the order of the values. */
-static inline __attribute__((always_inline)) void correlate(const ff_cpu_tables *tables,
-                                                            const spectrum_pair *bands, int n_bands,
-                                                            int n_shifts, complex_vec *values) {
+static inline __attribute__((always_inline)) complex_vec product_at(const spectrum_pair *bands,
+                                                                    int n_bands, ptrdiff_t h) {
+    complex_vec sum = complex_times(bands[0].fold[h], bands[0].shape[h]);
+    for (int b = 1; b < n_bands; b++)
+        complex_add_product(&sum, bands[b].fold[h], bands[b].shape[h]);
+    return sum;
+}
+
+/* The sum over bands of their products, linked for a transform of n_shifts / 2 pairs. */
+static inline __attribute__((always_inline)) void multiply(const ff_cpu_tables *tables,
+                                                           const spectrum_pair *restrict bands,
+                                                           int n_bands, int n_shifts, bool coarse,
+                                                           complex_vec *restrict values) {
     int half = n_shifts / 2, stride = tables->n_phases / n_shifts;
-    vec constant = {0}, alternating = {0};
-    for (int b = 0; b < n_bands; b++) {
-        constant += bands[b].fold[0].re * bands[b].shape[0].re;
-        if (stride == 1) alternating += bands[b].fold[half].re * bands[b].shape[half].re;
-    }
+    vec constant = product_at(bands, n_bands, 0).re;
+    vec alternating = coarse ? vec_of(0) : product_at(bands, n_bands, half).re;
     values[0] = (complex_vec){constant + alternating, constant - alternating};
-    for (int k = 1; k <= half / 2; k++) {
-        complex_vec low = complex_times(bands[0].fold[k], bands[0].shape[k]);
-        complex_vec high = complex_times(bands[0].fold[half - k], bands[0].shape[half - k]);
-        for (int b = 1; b < n_bands; b++) {
-            complex_add_product(&low, bands[b].fold[k], bands[b].shape[k]);
-            complex_add_product(&high, bands[b].fold[half - k], bands[b].shape[half - k]);
-        }
-        link_harmonics(&low, &high, tables->twiddle[k * stride]);
+    values[half / 2] = (complex_vec){0};
+    for (ptrdiff_t k = 1; coarse && k < half / 2; k++) { /* link_harmonics, with b = 0 */
+        complex_vec low = product_at(bands, n_bands, k);
+        complex_vec turned = complex_times(low, tables->twiddle[k * stride]);
+        values[k] = (complex_vec){low.re - turned.im, low.im + turned.re};
+        values[half - k] = (complex_vec){low.re + turned.im, turned.re - low.im};
+    }
+    for (ptrdiff_t k = 1; !coarse && k <= half / 2; k++) {
+        complex_vec low = product_at(bands, n_bands, k),
+                    high = product_at(bands, n_bands, half - k);
+        link_harmonics(&low, &high, tables->twiddle[k]);
         values[k] = low;
         values[half - k] = high;
     }
-    transform(tables, values, half);
+}
+
+/* The sum over bands of their correlations at n_shifts evenly spaced shifts: from the harmonics
+ * under n_shifts / 4 if `coarse`, or else at every shift from all. shift_at gives their order. */
+static void correlate(const ff_cpu_tables *tables, const spectrum_pair *bands, int n_bands,
+                      int n_shifts, bool coarse, complex_vec *values) {
+    if (n_bands == 1) /* a count known to the compiler keeps the bands' pointers in registers */
+        multiply(tables, bands, 1, n_shifts, coarse, values);
+    else if (n_bands == 2)
+        multiply(tables, bands, 2, n_shifts, coarse, values);
+    else if (n_bands == 3)
+        multiply(tables, bands, 3, n_shifts, coarse, values);
+    else
+        multiply(tables, bands, n_bands, n_shifts, coarse, values);
+    transform(tables, values, n_shifts / 2);
 }
 
 /* The shift, in samples, of value `at` of a correlation. */

@@ -80,6 +80,16 @@ static inline unsigned lanes_above(vec a, vec b) {
 #endif
 }
 
+/* Among the lanes whose bits are set, of values that are not negative. */
+static inline real greatest_lane(vec x, unsigned lanes) {
+    real greatest = 0;
+    for (int lane = 0; lane < N_LANES; lane++) {
+        real value = lanes >> lane & 1 ? x[lane] : 0;
+        greatest = value > greatest ? value : greatest;
+    }
+    return greatest;
+}
+
 static inline complex_vec complex_times(complex_vec x, complex_real f) {
     return (complex_vec){x.re * f.re - x.im * f.im, x.re * f.im + x.im * f.re};
 }
