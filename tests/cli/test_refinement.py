@@ -200,7 +200,7 @@ def test_an_eclipse_of_four_points_stays(fit, depths):
     star, period = observe(lambda phase, _: 0 * phase), 2.17
     four = np.argsort(star.time / period % 1)[20:24]
     (row,) = fit([star.off_by(four, depths).off_by(1, -6)], periods=[0.7, period, 3.1])
-    assert_phased(row, period)
+    assert_phased(row, period * min(2, round(row.period / period)))  # four points allow either
     assert row.n_outliers == 1
     assert row.band_amplitude.max() > 1
 

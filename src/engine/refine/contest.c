@@ -108,8 +108,21 @@ static ff_fit *most_regular(ff_contest *contest, ff_fit *best) {
     return chosen;
 }
 
+/* Periods spread evenly in their logarithm, so a peak's prior falls as 1 / frequency. With the
+ * errors' scale unknown, this is the fit of least freedom * ln(chi2) + 2 ln(frequency). */
+static ff_fit *likeliest(const ff_contest *contest) {
+    double power = 2 / fmax(8, (double)ff_star_freedom(&contest->star) - FF_N_PARAMETERS),
+           least = INFINITY;
+    ff_fit *chosen = NULL;
+    for (ff_fit *fit = contest->fits; fit < contest->fits + contest->n_fits; fit++) {
+        double cost = fit->chi2 * pow(fit->frequency, power);
+        if (cost < least) chosen = fit, least = cost;
+    }
+    return chosen ? best_at(contest, chosen->frequency) : NULL;
+}
+
 static ff_verdict choose(ff_contest *contest) {
-    ff_fit *best = best_at(contest, 0);
+    ff_fit *best = likeliest(contest);
     if (!best) return (ff_verdict){0};
     best = most_regular(contest, best);
     return ff_settle_period(&contest->star, best, best_at(contest, 2 * best->frequency),

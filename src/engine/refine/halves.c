@@ -18,7 +18,7 @@
 #define CYCLES_DIFFER 16.3
 /* Standard errors of a secondary eclipse: a hint and a proof half a cycle on, and a proof anywhere.
  */
-#define SECONDARY_HINTED 2.0
+#define SECONDARY_HINTED 1.0
 #define SECONDARY_SEEN 3.1
 #define DISPLACED_SECONDARY_SEEN 5.0
 /* One of twin stars can hide at most half the light, 0.75 mag; this leaves room for the fit. */
@@ -139,7 +139,8 @@ static double secondary_depth(ff_star *star, const ff_fit *fit, const outline *s
 
 /* Of windows two bins wide, at least `clearance` cycles from phase 0: the greatest excess of a
  * window's mean over the greater of its flanks', times the root of its weight. */
-static double deepest_window(const double *sum, const double *weight, int n_bins, double clearance) {
+static double deepest_window(const double *sum, const double *weight, int n_bins,
+                             double clearance) {
     double deepest = 0;
     int first = FF_MAX(4, (int)ceil(clearance * n_bins));
     for (int bin = first; bin + 2 + first <= n_bins; bin++) {
@@ -192,7 +193,9 @@ static ff_verdict judge_eclipses(ff_star *star, ff_fit *single, ff_fit *twin,
     if (displaced_secondary_depth(star, single, shape) > DISPLACED_SECONDARY_SEEN)
         return (ff_verdict){single, false};
     if (odd_against_even(star, single, shape) > CYCLES_DIFFER) return (ff_verdict){twin, false};
-    if (secondary > (single->chi2 < twin->chi2 ? SECONDARY_HINTED : SECONDARY_SEEN))
+    /* Twins are brightest between their eclipses, so even a hint of a dip there tells. */
+    bool twin_leads = single->chi2 - twin->chi2 > DOUBT_CHI2 * twin->chi2 / (double)star->n_points;
+    if (secondary > (twin_leads ? SECONDARY_SEEN : SECONDARY_HINTED))
         return (ff_verdict){single, secondary < SECONDARY_SEEN};
     bool could_be_twins = single->amplitude * shape->range < DEEPEST_TWIN_MAG &&
                           1 / twin->frequency > SHORTEST_TWIN_DAYS;
