@@ -75,7 +75,9 @@ class Bench:
         period, period_err = self.fit("period", "period_err")
         with h5py.File(self.survey) as survey:
             truth = survey["truth/period"][:]
-            span = np.array([np.ptp(t) for t in np.split(survey["time"][:], survey["offset"][1:-1])])
+            span = np.array(
+                [np.ptp(t) for t in np.split(survey["time"][:], survey["offset"][1:-1])]
+            )
         recovered = np.abs(1 / period - 1 / truth) * span < 0.25
         within = np.abs(period - truth) < period_err
         return f"{within[recovered].mean():.0%} of {recovered.sum()}"

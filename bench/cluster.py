@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """The measurements of docs/cluster.md. Each prints its figures, and fails if they miss the target.
 
-Needs a build with the tests, for the mock device. FOLDFIT names the program, TMPDIR the scratch disk.
+Needs a build with the tests, for the mock device. FOLDFIT names the program, and TMPDIR the
+scratch disk.
 """
 
 import argparse
@@ -84,7 +85,7 @@ def scaling(folder: pathlib.Path) -> bool:
 
 def ceiling(folder: pathlib.Path) -> bool:
     """rows and units a second through rank 0, with trivial work on two ranks"""
-    options = ["--bank", kit.write_bank(folder / "bank.h5", n_templates=8), *ON_ONE_THREAD]
+    options = ["--bank", kit.write_bank(folder / "bank.h5", n_templates=128), *ON_ONE_THREAD]
     # A curve of one point needs no fit, and its row is sent and written like any other.
     n_rows = 5_000_000
     survey = kit.write_survey(folder / "long.h5", n_rows, n_points=1, n_periods=1)
@@ -94,6 +95,7 @@ def ceiling(folder: pathlib.Path) -> bool:
     print(f"the writing thread was busy for {run.write_seconds:.1f} of {run.seconds:.1f} s")
 
     survey = kit.write_survey(folder / "short.h5", 100_000, n_points=1, n_periods=1)
+    kit.write_bank(folder / "bank.h5", n_templates=1)  # then each curve costs a job or more
     run = measure(2, kit.MOCK, [survey, *options, "--lane-jobs", 1, "--lanes", 8], folder)
     print(f"{run.n_units / run.seconds:,.0f} units a second, in {run.n_units} units")
     return rate >= 500_000

@@ -60,7 +60,7 @@ def write_survey(
     bands: Sequence[str] = BANDS,
     spans: float | Sequence[float] = 100.0,
 ) -> pathlib.Path:
-    """Noisy sinusoids whose first trial period is the true one. `bands` changes only their codes."""
+    """Noisy sinusoids whose first trial period is the true one. `bands` only orders the codes."""
     rng = np.random.default_rng(seed)
     shape = (n_curves, n_points)
     period = rng.uniform(0.3, 1, (n_curves, max(n_periods, 1)))

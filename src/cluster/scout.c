@@ -13,6 +13,9 @@ enum {
     BYTES_PER_PERIOD = 40   /* as read, as a job and as a hit */
 };
 
+/* In jobs. Curves that need no fit are not timed, so this decides how many share a unit. */
+#define LEAST_COST (1.0 / 64)
+
 typedef struct {
     ff_scout *scout;
     ff_reader reader;
@@ -89,7 +92,7 @@ static ff_code size_up(workspace *work, ff_unit *unit, ff_error *error) {
         int64_t n_points = work->point_offset[i + 1] - work->point_offset[i];
         int64_t n_periods = has_periods ? work->period_offset[i + 1] - work->period_offset[i] : -1;
         double cost = ff_plan_cost(job->plan, n_points, n_periods, work->span_days[i]);
-        sizes[i].cost = FF_MAX(cost, 1);
+        sizes[i].cost = FF_MAX(cost, LEAST_COST);
         sizes[i].bytes = 2 * row_bytes + BYTES_PER_POINT * (double)n_points +
                          BYTES_PER_PERIOD * (double)FF_MAX(n_periods, 0);
         window->unit.cost += sizes[i].cost;
