@@ -58,7 +58,7 @@ __device__ __forceinline__ void register_fft(const float2 *in, float2 *out) {
 // way in and on the way out. The sign of the exponent is +.
 template <int M> struct TeamFft {
     static constexpr int N = M / 2;
-    static constexpr int POINTS = M <= 32 ? 4 : M <= 128 ? 8 : M <= 512 ? 16 : 32;
+    static constexpr int POINTS = M <= 32 ? 4 : M <= 128 ? 8 : M <= 1024 ? 16 : 32;
     static constexpr int LANES = N / POINTS;
     static constexpr int TEAMS = FF_WARP / LANES;        // in a warp
     static constexpr int SCRATCH = POINTS * (LANES + 1); // float2 of shared memory for a team
@@ -91,6 +91,7 @@ template <int M> struct TeamFft {
             scratch[(LANES + 1) * k + lane] =
                 turned[k] * (KEEPS_TWIDDLES ? twiddles[KEEPS_TWIDDLES ? k : 0] : root(lane * k, N));
         __syncwarp();
+        if constexpr (LANES > POINTS) finish_in_halves(v);
 #pragma unroll
         for (int i = 0; i < POINTS / LANES; i++) {
             float2 column[LANES], result[LANES];
@@ -102,6 +103,21 @@ template <int M> struct TeamFft {
             for (int k = 0; k < LANES; k++)
                 v[i + POINTS / LANES * k] = result[k];
         }
+    }
+
+    // With 32 lanes and 16 columns, two lanes share each: one takes its even results, one its odd.
+    __device__ __forceinline__ void finish_in_halves(float2 (&v)[POINTS]) const {
+        const float2 *column = scratch + (LANES + 1) * (lane % POINTS);
+        const bool odd = lane >= POINTS;
+        const float sign = odd ? -1 : 1;
+        float2 half[POINTS];
+#pragma unroll
+        for (int l = 0; l < POINTS; l++) {
+            float2 near = column[l], far = column[l + POINTS];
+            half[l] = {fmaf(sign, far.x, near.x), fmaf(sign, far.y, near.y)};
+            if (odd && l > 0) half[l] = half[l] * float2{cos32(l), cos32(l - 8)};
+        }
+        register_fft<POINTS>(half, v);
     }
 
     // Point N - h lies in the lane opposite to that of point h.

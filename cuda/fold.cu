@@ -107,7 +107,10 @@ template <int M> struct Folder {
 };
 
 // A warp takes one band of a few consecutive jobs, a crew to each. Spare crews repeat the last job.
-template <int M> __global__ void __launch_bounds__(THREADS, M <= 512 ? 5 : 2) fold(ff_pass pass) {
+template <int M>
+__global__ void __launch_bounds__(THREADS, M <= 512    ? 5
+                                           : M == 1024 ? 4
+                                                       : 2) fold(ff_pass pass) {
     using F = Folder<M>;
     extern __shared__ __align__(16) char shared[];
     char *rows = shared + threadIdx.x / F::CREW * 2 * F::ROW_BYTES;

@@ -1,5 +1,7 @@
 // The FP32 score: every shift of a pair by FFT, with a proven margin. Shifts that might reach the
 // threshold are confirmed in FP64 on the spot, so there is no list of candidates to overflow.
+#include <climits>
+
 #include "cuda/confirm.cuh"
 #include "cuda/score_product.cuh"
 
@@ -188,8 +190,10 @@ __global__ void __launch_bounds__(THREADS, M <= 128 ? 4 : 2) score(ff_pass pass,
     typename S::Shared &shared = ((typename S::Shared *)memory)[warp];
     const typename S::Fft fft(pass.bank.roots, shared.scratch[lane_index() / S::LANES]);
 
-    const bool all = list == FF_ALL_PAIRS;
-    const unsigned n_listed = all ? 0 : pass.counts->n_listed[list];
+    const unsigned n_listed = list == FF_ALL_PAIRS ? UINT_MAX : pass.counts->n_listed[list];
+    // Teams that share templates are quicker, which repays scoring a few pairs needlessly. Lists of
+    // guesses, which have a pair a job at most, stay lists.
+    const bool all = n_listed > unsigned(pass.n_jobs) * unsigned(n_templates - n_templates / 8);
     const unsigned n_groups = (pass.n_jobs + S::TEAMS - 1) / S::TEAMS;
     const int n_rounds =
         all ? S::LANES : min(1 + n_listed / (8 * gridDim.x * n_warps * S::TEAMS), S::LANES);
