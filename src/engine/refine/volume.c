@@ -20,8 +20,15 @@ enum { N_HARMONICS = 63, N_SHIFTS = 256, N_RIVALS = 6, MAX_SAMPLED_TRIALS = 256 
 #define SHARPNESS_A_POINT 1.0
 /* The frequencies that one trial sees, in widths of a peak. */
 #define TRIAL_REACH 1.0
-/* The share of the counted peaks that are distinct and found. */
-#define PEAKS_FOUND 1.0
+/* These four were fitted to simulated noise of 20 to 1200 points; bench/calibration.py checks them.
+ * The share of a smooth shape's peaks that are distinct and found: */
+#define PEAKS_FOUND 0.9
+/* A sharp shape's peaks rest on a few extreme points, which the significance trims. Half are lost
+ * at a sharpness of TRIMMED_SHARPNESS * (points + TRIMMED_POINTS). */
+#define TRIMMED_SHARPNESS 0.1
+#define TRIMMED_POINTS 45.0
+/* The search's coarse scans miss half of the peaks of a shape this sharp. */
+#define SEARCHED_SHARPNESS 30.0
 
 /* A template's first harmonics, scaled so that their squares sum to 1 over all bands. */
 typedef struct {
@@ -157,6 +164,13 @@ static double range_seen(const ff_star *star, const ff_shape *shape, const trial
     return seen * sample->stride;
 }
 
+static double share_found(const ff_star *star, double sharpness) {
+    double trimmed = sharpness / (TRIMMED_SHARPNESS * ((double)star->n_points + TRIMMED_POINTS));
+    bool searched = !star->given && star->settings->search != FF_SEARCH_GRID;
+    double missed = searched ? sharpness / SEARCHED_SHARPNESS : 0;
+    return PEAKS_FOUND / ((1 + trimmed * trimmed) * (1 + missed * missed));
+}
+
 double ff_expected_peaks(const ff_volume *volume, const ff_star *star, double log_unexplained) {
     double freedom = (double)ff_star_freedom(star) - 1;
     if (freedom < 3) return INFINITY;
@@ -174,8 +188,8 @@ double ff_expected_peaks(const ff_volume *volume, const ff_star *star, double lo
         double range = range_seen(star, shape, &sample, TRIAL_REACH / (sharpness * scatter));
         if (range == 0) continue;
         double area = range * scatter * sharpness * sharpness;
-        count += erf(t * shape->distance / M_SQRT2) *
+        count += share_found(star, shape->sharpness) * erf(t * shape->distance / M_SQRT2) *
                  (sharpness / (2 * M_PI) + area * t / pow(2 * M_PI, 1.5));
     }
-    return fmax(PEAKS_FOUND * count, 1) * exp(log_unexplained * (freedom - 1) / 2);
+    return fmax(count, 1) * exp(log_unexplained * (freedom - 1) / 2);
 }
