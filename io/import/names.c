@@ -6,12 +6,21 @@
 #include "core/util.h"
 #include "io/import/pages.h"
 
-/* FNV-1a, with the high half folded in. */
+/* Eight bytes at a time: each is multiplied in, and the high half folded back. */
 static uint32_t hash_of(const char *name) {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (; *name; name++)
-        hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
-    return (uint32_t)(hash ^ hash >> 32);
+    uint64_t hash = 0, word;
+    size_t length = strlen(name);
+    for (size_t at = 0; at < length; at += sizeof word) {
+        word = 0;
+        if (length < sizeof word)
+            for (size_t i = 0; i < length; i++)
+                word = word << 8 | (unsigned char)name[i];
+        else /* the last word overlaps the one before */
+            memcpy(&word, name + FF_MIN(at, length - sizeof word), sizeof word);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+    }
+    return (uint32_t)(hash * 0x9e3779b97f4a7c15 >> 32);
 }
 
 /* The name's slot, or the free one where it belongs. */
@@ -72,7 +81,6 @@ ff_code ff_names_add(ff_names *names, const char *name, uint32_t *index, bool *i
     ff_names_slot *slot = probe(names, name, hash);
     if (is_new) *is_new = !slot->number;
     if (!slot->number) {
-
         FF_TRY(store_text(names, name, error));
         *slot = (ff_names_slot){.hash = hash, .number = names->count};
         memcpy(slot->head, name, strnlen(name, sizeof slot->head - 1));

@@ -43,31 +43,35 @@ static bool parse_exponent(const char *text, int *exponent) {
     return !*text;
 }
 
+/* Appends a run of digits to `integer`, which may wrap, and returns where they end. */
+static const char *take_digits(const char *text, uint64_t *integer) {
+    uint64_t sum = *integer;
+    for (; is_digit(*text); text++)
+        sum = 10 * sum + (uint64_t)(*text - '0');
+    *integer = sum;
+    return text;
+}
+
 bool ff_parse_decimal(const char *text, double *value, char *mark) {
-    char digits[MAX_DIGITS + 16];
-    int n_digits = 0, n_whole = 0, exponent;
     uint64_t integer = 0;
     bool negative = take_sign(&text);
-    for (*mark = 0;; text++) {
-        if (is_digit(*text) && n_digits < MAX_DIGITS) {
-            digits[n_digits++] = *text;
-            integer = 10 * integer + (uint64_t)(*text - '0');
-        } else if ((*text == '.' || *text == ',') && !*mark) {
-            *mark = *text;
-            n_whole = n_digits;
-        } else {
-            break;
-        }
-    }
-    if (n_digits == 0 || !parse_exponent(text, &exponent)) return false;
-    if (*mark) exponent -= n_digits - n_whole;
+    const char *point = take_digits(text, &integer);
+    bool has_mark = *point == '.' || *point == ',';
+    const char *fraction = point + has_mark, *end = take_digits(fraction, &integer);
+    int n_whole = (int)(point - text), n_fraction = (int)(end - fraction), exponent;
+    int n_digits = n_whole + n_fraction;
+    *mark = (char)(has_mark ? *point : 0);
+    if (n_digits == 0 || n_digits > MAX_DIGITS || !parse_exponent(end, &exponent)) return false;
+    exponent -= n_fraction;
 
     /* The quotient of two exact doubles is rounded correctly, at a fraction of strtod's cost. */
     if (n_digits <= MAX_EXACT_DIGITS && exponent <= 0 &&
         -exponent < FF_COUNT(exact_powers_of_ten)) {
         *value = (double)integer / exact_powers_of_ten[-exponent];
     } else {
-        snprintf(digits + n_digits, sizeof digits - n_digits, "e%d", exponent);
+        char digits[MAX_DIGITS + 16];
+        snprintf(digits, sizeof digits, "%.*s%.*se%d", n_whole, text, n_fraction, fraction,
+                 exponent);
         *value = strtod(digits, NULL);
     }
     if (negative) *value = -*value;
