@@ -31,9 +31,9 @@ const ff_setting ff_setting_table[] = {
      .help = "A curve with fewer usable points gets the status too_few_points."},
     {SETTING(min_band_points, INTEGER, "2"), .low = 0, .high = 1e9, .changes_results = true,
      .help = "A band with fewer usable points is left out of the curve's fit."},
-    {SETTING(min_coverage, NUMBER, "1e-4"), .low = 0, .high = 1e6, .changes_results = true,
+    {SETTING(min_coverage, NUMBER, "0.05"), .low = 0, .high = 1e6, .changes_results = true,
      .help = "A fit counts only if the points see more than this share of the template's variance "
-             "that random phases would see."},
+             "that random phases would see. That keeps out deep eclipses that no point shows."},
     {SETTING(refine, SWITCH, "on"), .changes_results = true,
      .help = "Free period and phase from the grid, and fill the catalogue columns."},
     {SETTING(outliers, SWITCH, "on"), .changes_results = true,
