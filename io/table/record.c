@@ -80,10 +80,26 @@ size_t ff_cursor_comment_prefix(const ff_cursor *cursor) {
     return at - cursor->at;
 }
 
+/* Names pasted from a web page hold these, and would otherwise make two stars of one. */
+static const char NO_BREAK_SPACE[] = "\xC2\xA0";
+
+static size_t plain_spaces(const char *line, size_t length, char *plain) {
+    size_t n = 0;
+    for (size_t i = 0; i < length; i++) {
+        bool is_space = i + 1 < length && memcmp(line + i, NO_BREAK_SPACE, 2) == 0;
+        plain[n++] = (char)(is_space ? ' ' : line[i]);
+        i += is_space;
+    }
+    return n;
+}
+
 static ff_code parse_line(ff_record *record, const char *line, size_t length, ff_error *error) {
     if (record->delimiter == ' ') {
         for (size_t i = 0; i < length; i++)
             record->blanked[i] = (char)(line[i] == '\t' || line[i] == '|' ? ' ' : line[i]);
+        line = record->blanked;
+    } else if (memchr(line, NO_BREAK_SPACE[0], length)) {
+        length = plain_spaces(line, length, record->blanked);
         line = record->blanked;
     }
     if (csv_parse(&record->parser, line, length, take_field, take_end, record) != length ||

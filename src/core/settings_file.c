@@ -24,6 +24,12 @@ static char *read_line(char *content, int size, void *context) {
     if (file->failed || !fgets(line, sizeof line, file->stream)) return NULL;
     file->line++;
     bool whole = strchr(line, '\n') || feof(file->stream);
+    const char *rest = line + strcspn(line, "\r");
+    if (rest[strspn(rest, "\r\n")]) { /* a comment would hide the lines after it */
+        ff_error_set(file->error, FF_BAD_INPUT, "lines end in CR alone: save it with LF or CRLF");
+        file->failed = true;
+        return NULL;
+    }
     line[strcspn(line, "#;")] = '\0';
     if (snprintf(content, (size_t)size, "%s", line + strspn(line, " \t")) < size - 1 && whole)
         return content;

@@ -50,6 +50,10 @@ EDITS = {
 }
 
 
+def test_a_no_break_space_makes_no_second_star(importer):
+    assert importer.stars(save([HEADER, *ROWS]).replace("RR Lyr", "RR\u00a0Lyr\u00a0", 1)) == STARS
+
+
 @pytest.mark.parametrize("edit", EDITS)
 def test_layouts(importer, edit):
     choice = random.Random(edit).choice

@@ -208,7 +208,9 @@ def test_an_eclipse_of_four_points_stays(fit, depths):
 def test_a_user_can_repeat_the_outlier_rule(fit):
     random = np.random.default_rng(2)
     curves = [observe(shape, n=n) for shape in (sawtooth, eclipses(1, 0.4)) for n in (80, 500)]
-    curves = [c.changed(value=c.value + c.error * random.standard_cauchy(c.time.size)) for c in curves]
+    curves = [
+        c.changed(value=c.value + c.error * random.standard_cauchy(c.time.size)) for c in curves
+    ]
     rows = fit(curves, periods=[PERIOD])
     assert sum(row.n_outliers for row in rows) > 20
     for row, curve in zip(rows, curves, strict=True):
@@ -217,7 +219,9 @@ def test_a_user_can_repeat_the_outlier_rule(fit):
         assert chi2_of(row, curve, ~outliers) == pytest.approx(row.chi2, rel=1e-6)
 
 
-@pytest.mark.parametrize("flags", [("--outliers", "off"), ("--config", ROOT / "configs/sampled.ini")])
+@pytest.mark.parametrize(
+    "flags", [("--outliers", "off"), ("--config", ROOT / "configs/sampled.ini")]
+)
 def test_outlier_handling_can_be_switched_off(fit, flags):
     (row,) = fit([observe().off_by(5, 6)], *flags, periods=[PERIOD])
     assert row.n_outliers <= 0

@@ -18,8 +18,9 @@ static void selection_agrees_with_sorting(void **state) {
         }
         ff_sort_keyed(sorted, n);
         for (int64_t i = 1; i < n; i++)
-            assert_true(sorted[i - 1].key < sorted[i].key ||
-                        (sorted[i - 1].key == sorted[i].key && sorted[i - 1].index < sorted[i].index));
+            assert_true(
+                sorted[i - 1].key < sorted[i].key ||
+                (sorted[i - 1].key == sorted[i].key && sorted[i - 1].index < sorted[i].index));
         assert_close(ff_nth_least(values, n, rank), sorted[rank].key, 0);
         assert_close(ff_median(values, n), (sorted[n / 2].key + sorted[(n - 1) / 2].key) / 2, 0);
     }
