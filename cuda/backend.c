@@ -45,7 +45,8 @@ static ff_code append_hits(ff_lane *lane, const ff_pass *pass, int64_t first_job
     ff_hit *all = realloc(hits->hits, (size_t)(hits->n_hits + n_hits) * sizeof *all);
     if (!all) return ff_no_memory(error);
     ff_hit *added = all + hits->n_hits;
-    *hits = (ff_hits){hits->n_hits + n_hits, all};
+    hits->hits = all;
+    hits->n_hits += n_hits;
     ff_lane_download(lane, added, pass->hits, n_hits * (int64_t)sizeof *added);
     if (lane->failure.code != FF_OK) return FF_OK;
     qsort(added, n_hits, sizeof *added, by_job);

@@ -1,4 +1,4 @@
-"""A malformed survey or bank is refused with its cause, and other ways of storing one change nothing."""
+"""A malformed survey or bank is refused with its cause; how a good one is stored is immaterial."""
 
 import cluster_kit as kit
 import h5py

@@ -8,7 +8,7 @@ import subprocess
 import cluster_kit as kit
 import pytest
 
-TOOLS = "slurmctld slurmd sbatch munged unshare nsenter ip".split()
+TOOLS = ["slurmctld", "slurmd", "sbatch", "munged", "unshare", "nsenter", "ip"]
 NAMESPACES = ["--net", "--uts", "--pid", "--mount"]
 SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin"
 
