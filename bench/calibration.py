@@ -27,8 +27,9 @@ def shared_by_nights(random: np.random.Generator, time: Array) -> Array:
     """Half of the variance is common to the points of a night."""
     gaps = np.diff(np.sort(time), prepend=time.min()) > 0.4
     night = np.cumsum(gaps)[time.argsort().argsort()]
-    noise: Array = random.normal(size=time.size) + random.normal(size=time.size)[night]
-    return noise / 2.0**0.5
+    own, shared = random.normal(size=(2, time.size)) / np.sqrt(2)
+    noise: Array = own + shared[night]
+    return noise
 
 
 # In units of the stated errors.

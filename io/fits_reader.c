@@ -166,8 +166,8 @@ static ff_code load_column(const ff_fits *fits, ff_fits_column *column, ff_error
 }
 
 ff_code ff_fits_load(ff_fits *fits, int64_t first_row, int64_t max_rows, ff_error *error) {
-    int64_t row_bytes = 1;
-    for (const ff_fits_column *column = fits->status; column; column = column->next)
+    int64_t row_bytes = 1 + fits->status->type.size;
+    for (const ff_fits_column *column = fits->status->next; column; column = column->next)
         row_bytes += column->width * column->type.size;
     fits->first_row = first_row;
     fits->n_loaded =

@@ -99,8 +99,10 @@ static ff_code find_column(const offer *all, const char *name, ff_catalogue_colu
 }
 
 static ff_code bind(ff_catalogue_column *column, ff_fits *fits, ff_error *error) {
-    FF_TRY(ff_fits_use(fits, column->path.text, &column->source, error));
-    if (column->index >= column->source->width)
+    const ff_fits_column *source;
+    FF_TRY(ff_fits_use(fits, column->path.text, &source, error));
+    column->source = source;
+    if (column->index >= source->width)
         return ff_fail(error, FF_BAD_INPUT, "%s: /%s has the wrong shape", fits->file.name,
                        column->path.text);
     column->type = column->labels ? FF_TYPE_TEXT(1) : column->source->type;

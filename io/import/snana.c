@@ -66,7 +66,9 @@ static void close_joined(ff_table *table) {
 static bool name_head(const char *phot_path, char head_path[PATH_MAX]) {
     snprintf(head_path, PATH_MAX, "%s", phot_path);
     char *word = strcasestr(head_path, "_phot.fits");
-    if (word) memcpy(word + 1, word[1] == 'P' ? "HEAD" : "head", strlen("head"));
+    const char *head = word && word[1] == 'P' ? "_HEAD" : "_head";
+    for (int i = 0; word && head[i]; i++)
+        word[i] = head[i];
     return word != NULL;
 }
 

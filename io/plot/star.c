@@ -229,6 +229,7 @@ static ff_code gather_points(ff_star_reader *r, ff_error *error) {
         gather_band(star, curve, b);
     double first = INFINITY, last = -INFINITY;
     for (int64_t i = 0; i < star->band_begin[star->n_bands]; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): gather_band set these */
         first = fmin(first, star->time[i]);
         last = fmax(last, star->time[i]);
     }

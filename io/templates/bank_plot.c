@@ -26,7 +26,7 @@ static void centred_cycle(const ff_bank *bank, int k, int band, double *phase, d
     for (int i = 0; i <= n_phases; i++) {
         int p = i - n_phases / 4;
         phase[i] = (double)p / n_phases;
-        mag[i] = samples[(p + n_phases) % n_phases] - mean;
+        mag[i] = samples[p < 0 ? p + n_phases : p] - mean;
     }
 }
 

@@ -139,7 +139,7 @@ static ff_code read_number(reader *read, int column, double *value, ff_error *er
 
 static ff_code find_template(reader *read, int *template_index, ff_error *error) {
     const int *of_role = read->columns.of_role;
-    ff_template_label label;
+    ff_template_label label = {0};
     FF_TRY(read_number(read, of_role[FF_TEMPLATE_PERIOD_MIN], &label.period_min, error));
     FF_TRY(read_number(read, of_role[FF_TEMPLATE_PERIOD_MAX], &label.period_max, error));
     if (isnan(label.period_min)) label.period_min = 0;

@@ -27,8 +27,7 @@ ff_code ff_path_list_add(ff_path_list *list, const char *path, ff_error *error) 
 static char *trim(char *line) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (strncmp(line, byte_order_mark, 3) == 0) line += 3;
-    while (isspace((unsigned char)*line))
-        line++;
+    line += strspn(line, " \t\r\n");
     for (char *end = line + strlen(line); end > line && isspace((unsigned char)end[-1]);)
         *--end = '\0';
     return line;

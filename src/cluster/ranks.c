@@ -100,8 +100,6 @@ ff_code ff_ranks_agree(ff_code code, ff_error *error) {
     return error->code;
 }
 
-/* The analyser cannot follow a request from one function to another.
- * NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
 void ff_post_send(ff_post *post, ff_channel channel, int rank, ff_message *message) {
     size_t bytes = sizeof *message + message->payload_bytes;
     if (bytes > INT_MAX) ff_ranks_abort("a message is over 2 GiB long");
@@ -111,7 +109,6 @@ void ff_post_send(ff_post *post, ff_channel channel, int rank, ff_message *messa
     post->first = sending;
     MPI_Isend(message, (int)bytes, MPI_BYTE, rank, channel, MPI_COMM_WORLD, &sending->request);
 }
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 bool ff_post_advance(ff_post *post) {
     for (struct ff_sending **link = &post->first; *link;) {

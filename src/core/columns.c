@@ -10,8 +10,8 @@ static const char *const ALIAS_NAMES[FF_N_ALIASES] = {"none", "half", "double", 
 static const char *const DOUBT_NAMES[] = {"no", "yes"};
 
 #define COLUMN(dataset, member, type_name, extent_name, unit_name)                                 \
-    .path = dataset, .offset = offsetof(ff_results, member), .type = FF_COLUMN_##type_name,        \
-    .extent = FF_PER_##extent_name, .unit = unit_name
+    .path = (dataset), .offset = offsetof(ff_results, member), .type = FF_COLUMN_##type_name,      \
+    .extent = FF_PER_##extent_name, .unit = (unit_name)
 
 const ff_column ff_column_table[] = {
     {COLUMN("/fits/status", status, ENUM, CURVE, ""), .labels = STATUS_NAMES,

@@ -53,6 +53,7 @@ ff_code ff_results_alloc(ff_results *results, int64_t n_curves, ff_result_shape 
     char *block = FF_NEW(char, ff_results_bytes(n_curves, shape));
     if (!block) return ff_no_memory(error);
     ff_results_view(results, block, n_curves, shape);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the first column is the block */
     ff_results_clear_rows(results, 0, n_curves);
     return FF_OK;
 }

@@ -26,8 +26,8 @@ bool ff_tally_warning(const ff_tally *tally, ff_warning warning, char *text, siz
         [FF_WARNING_BAD_VALUE] = "the time or the brightness is NaN or infinite",
         [FF_WARNING_BAD_ERROR] =
             "the error is NaN, infinite, negative, or zero with no error_floor",
-        [FF_WARNING_MIXED_TIMES] = "the times span over 120 years, as when time systems such as JD "
-                                   "and MJD are mixed in one curve",
+        [FF_WARNING_MIXED_TIMES] =
+            "the times span over 120 years, as when JD and MJD are mixed in one curve",
         [FF_WARNING_TOO_MANY_PERIODS] =
             "too_many_periods; raise period_min or max_periods, or lower oversample"};
     int64_t n_curves = tally->warnings[warning].n_curves;

@@ -163,8 +163,6 @@ static int64_t cut_tiles(const ff_fit_request *request, int tile_jobs, tile *til
 }
 
 static bool fit_tiles(const ff_device *device, worker common, const tile *tiles, int64_t n_tiles) {
-    /* Enough tiles at a time that the smallest do not queue at the counter. */
-    int chunk = (int)FF_MIN(64, 1 + n_tiles / (256 * device->threads));
     bool fitted = true;
 #pragma omp parallel num_threads(device->threads) reduction(&& : fitted) if (n_tiles > 1)
     {
@@ -172,7 +170,8 @@ static bool fit_tiles(const ff_device *device, worker common, const tile *tiles,
         self.memory = ff_cpu_new_memory(device, self.bank);
         self.arrays = malloc(sizeof(worker_arrays));
         if (self.arrays) self.arrays->fold = (ff_fold){0};
-#pragma omp for schedule(dynamic, chunk) nowait
+            /* Enough tiles at a time that the smallest do not queue at the counter. */
+#pragma omp for schedule(dynamic, FF_MIN(64, 1 + n_tiles / (256 * device->threads))) nowait
         for (int64_t i = 0; i < n_tiles; i++)
             fitted = fitted && self.memory && self.arrays && fit_tile(&self, &tiles[i]);
         free(self.memory);

@@ -115,7 +115,8 @@ static ff_code append_hits(ff_hits *hits, const ff_hits *more, ff_error *error) 
     ff_hit *joined = realloc(hits->hits, (size_t)(hits->n_hits + more->n_hits) * sizeof(ff_hit));
     if (!joined) return ff_no_memory(error);
     memcpy(joined + hits->n_hits, more->hits, (size_t)more->n_hits * sizeof(ff_hit));
-    *hits = (ff_hits){hits->n_hits + more->n_hits, joined};
+    hits->hits = joined;
+    hits->n_hits += more->n_hits;
     return FF_OK;
 }
 

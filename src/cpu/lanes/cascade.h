@@ -107,9 +107,9 @@ static vec uncovered_den(const lane_jobs *jobs, const screening *screen) {
 
 /* Whether FP64 transforms would have been cheaper than the direct sums that this job has wasted. */
 static bool is_hopeless(const cascade *self, int slot, int lane) {
+    if (sizeof(real) == sizeof(double)) return false;
     double fp64_cost = FP64_SLOWDOWN * self->screen_cost / N_LANES;
-    return sizeof(real) < sizeof(double) &&
-           self->n_wasted[lane] * self->confirm_cost > (slot + 32) * fp64_cost &&
+    return self->n_wasted[lane] * self->confirm_cost > (slot + 32) * fp64_cost &&
            self->n_wasted[lane] > slot + 32;
 }
 

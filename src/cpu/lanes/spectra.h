@@ -55,7 +55,7 @@ static void weigh_band(lane_band *band, const ff_batch *batch) {
         rest += i == points->heaviest ? 0 : batch->w[i];
         sum_abs_wy += fabs(batch->w[i] * batch->y[i]);
     }
-    band->heaviest_weight = fmin(batch->w[points->heaviest], rest / (4 * sqrt(GAMMA)));
+    band->heaviest_weight = fmin(batch->w[points->heaviest], rest / (4 * sqrt((double)GAMMA)));
     band->weight = band->heaviest_weight + rest;
     band->sum_abs_wy = sum_abs_wy;
 }

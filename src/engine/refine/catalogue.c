@@ -7,6 +7,8 @@
 
 #define SIDEREAL_DAY 0.99726957
 #define YEAR 365.25
+/* No template is the star's own shape. In simulations, that widens timing errors by this much. */
+#define MISFIT_FACTOR 1.08
 enum {
     MAX_FOURIER_ORDER = 8,
     POINTS_A_HARMONIC = 8,
@@ -56,6 +58,14 @@ static void write_chi2(const ff_star *star, ff_results *results, int64_t row) {
     results->fvu[row] = chi2_flat > 0 ? chi2 / chi2_flat : 1;
 }
 
+/* The residuals' degrees of freedom. Choosing a template absorbs noise, as a few parameters would.
+ */
+static double residual_freedom(const ff_star *star) {
+    enum { TEMPLATE_PARAMETERS = 3 };
+    double freedom = (double)(ff_star_freedom(star) - FF_N_PARAMETERS);
+    return fmax(1, fmax(freedom / 2, freedom - TEMPLATE_PARAMETERS));
+}
+
 /* The points' variances: the stated ones, scaled up where the residuals are larger. */
 static void estimate_variances(ff_star *star, double *variance) {
     double *residual = star->scratch[1], chi2 = 0;
@@ -64,7 +74,7 @@ static void estimate_variances(ff_star *star, double *variance) {
     ff_star_noise_shape(star, residual, variance);
     for (int64_t i = 0; i < star->n_points; i++)
         if (ff_star_keeps(star, i)) chi2 += residual[i] * residual[i] / variance[i];
-    double factor = chi2 / fmax(1, (double)(ff_star_freedom(star) - FF_N_PARAMETERS));
+    double factor = chi2 / residual_freedom(star);
     for (int64_t i = 0; i < star->n_points; i++)
         variance[i] = fmax(factor * variance[i], ff_star_stated_variance(star, i));
 }
@@ -88,7 +98,8 @@ static double standard_error(const ff_star *star, const double *variance,
         expected += influence * influence * variance[i];
         seen += influence * influence * star->terms[i].residual * star->terms[i].residual;
     }
-    return sqrt(fmax(expected, seen));
+    seen *= (double)(star->n_points - star->n_outliers) / residual_freedom(star);
+    return MISFIT_FACTOR * sqrt(fmax(expected, seen));
 }
 
 static void write_timing(ff_star *star, const ff_fit *fit, ff_results *results, int64_t row) {

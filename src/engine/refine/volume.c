@@ -25,10 +25,10 @@ enum { N_HARMONICS = 63, N_SHIFTS = 256, N_RIVALS = 6, MAX_SAMPLED_TRIALS = 256 
 #define PEAKS_FOUND 0.9
 /* A sharp shape's peaks rest on a few extreme points, which the significance trims. Half are lost
  * at a sharpness of TRIMMED_SHARPNESS * (points + TRIMMED_POINTS). */
-#define TRIMMED_SHARPNESS 0.1
+#define TRIMMED_SHARPNESS 0.12
 #define TRIMMED_POINTS 45.0
 /* The search's coarse scans miss half of the peaks of a shape this sharp. */
-#define SEARCHED_SHARPNESS 30.0
+#define SEARCHED_SHARPNESS 26.0
 
 /* A template's first harmonics, scaled so that their squares sum to 1 over all bands. */
 typedef struct {
