@@ -1,5 +1,7 @@
 #include "models/simulate.h"
 
+#include <string.h>
+
 #include "core/error.h"
 #include "core/util.h"
 #include "models/cadence.h"
@@ -21,7 +23,7 @@ void ff_simulated_curve_free(ff_simulated_curve *curve) {
     free(curve->value_err);
     free(curve->band);
     free(curve->trial_period);
-    *curve = (ff_simulated_curve){0};
+    memset(curve, 0, sizeof *curve);
 }
 
 static ff_code reserve(ff_simulated_curve *curve, int64_t n_points, int64_t n_trials,
@@ -29,13 +31,13 @@ static ff_code reserve(ff_simulated_curve *curve, int64_t n_points, int64_t n_tr
     int64_t needed = FF_MAX(n_points, n_trials);
     if (!curve->time || needed > curve->capacity) {
         ff_simulated_curve_free(curve);
-        *curve = (ff_simulated_curve){.capacity = needed,
-                                      .time = FF_NEW(double, needed),
-                                      .level = FF_NEW(double, needed),
-                                      .value = FF_NEW(double, needed),
-                                      .value_err = FF_NEW(double, needed),
-                                      .band = FF_NEW(int32_t, needed),
-                                      .trial_period = FF_NEW(double, needed)};
+        curve->capacity = needed;
+        curve->time = FF_NEW(double, needed);
+        curve->level = FF_NEW(double, needed);
+        curve->value = FF_NEW(double, needed);
+        curve->value_err = FF_NEW(double, needed);
+        curve->band = FF_NEW(int32_t, needed);
+        curve->trial_period = FF_NEW(double, needed);
     }
     curve->n_points = n_points;
     if (curve->time && curve->level && curve->value && curve->value_err && curve->band &&
