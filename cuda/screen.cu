@@ -5,8 +5,7 @@
 
 namespace {
 
-constexpr int SLAB = 1024;               // templates for one block
-constexpr float AUDIT_THRESHOLD = 0.05f; // only sets the scale of num
+constexpr int SLAB = 1024;    // templates for one block
 constexpr int LEAST_JOBS = 4; // a smaller tile would not repay the loading of its templates
 
 // Past three bands, a template needs more registers than 12 warps leave.
@@ -22,7 +21,8 @@ template <int B> struct Shared {
     unsigned n_todo, n_taken, needy_jobs;
 };
 
-__device__ int choose_mode(const ff_gpu_template &shape, float effective_points) {
+// Unused below sm_80.
+[[maybe_unused]] __device__ int choose_mode(const ff_gpu_template &shape, float effective_points) {
     int mode = 0;
 #pragma unroll
     for (int m = FF_N_SCREEN_MODES - 1; m >= 0; m--)
