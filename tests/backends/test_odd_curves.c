@@ -282,6 +282,7 @@ static void periods_that_are_padding_or_absurd(void **state) {
 static void a_million_points(void **state) {
     scene *self = *state;
     set_stars(self, 1000000);
+    self->settings.keep = 1; /* each further candidate takes many seconds in a -G build */
     fit_scene(self, FF_STATUS_OK);
     assert_found(self, 1000000);
     assert_int_equal(self->results.candidate_shift[ODD_ROW * self->settings.keep], 0);
