@@ -18,7 +18,7 @@
 #define CYCLES_DIFFER 16.3
 /* Standard errors of a secondary eclipse: a hint and a proof half a cycle on, and a proof anywhere.
  */
-#define SECONDARY_HINTED 1.0
+#define SECONDARY_HINTED 1.5
 #define SECONDARY_SEEN 3.1
 #define DISPLACED_SECONDARY_SEEN 5.0
 /* One of twin stars can hide at most half the light, 0.75 mag; this leaves room for the fit. */
