@@ -12,6 +12,14 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 #define UNDER_ASAN(call) call
+/* These two leak later, as the ranks first reach each other. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void) {
+    return "leak:pmix_hash_fetch\nleak:mca_btl_tcp_proc_insert\n";
+}
+/* Ranks would otherwise list those on stderr. */
+__attribute__((visibility("default"))) const char *__lsan_default_options(void) {
+    return "print_suppressions=0";
+}
 #else
 #define UNDER_ASAN(call) (void)0
 #endif
