@@ -87,6 +87,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory(dir=options.folder) as folder:
             table, survey = pathlib.Path(folder, "table.csv"), pathlib.Path(folder, "survey.h5")
             sums = write_table(table, n_rows, max(n_rows // options.points, 1))
+            os.sync()  # or the import would share the disk with the table's own writing
             wall, cpu, mebibytes = run(
                 [
                     options.program,
