@@ -87,6 +87,7 @@ FF_SHARED int ff_take_exponent(double *x) {
 FF_SHARED double ff_log_of(double x) {
     double exponent = ff_take_exponent(&x) + 0.5;
     double ratio = (x - M_SQRT2) / (x + M_SQRT2), series = 0;
+    FF_UNROLL
     for (int k = 21; k > 0; k -= 2)
         series = series * ratio * ratio + 2.0 / k;
     return exponent * M_LN2 + series * ratio;

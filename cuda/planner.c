@@ -64,7 +64,7 @@ bool ff_plan_launch(const ff_gpu_limits *limits, const ff_kernel_attributes *ker
                     const ff_work *work, ff_launch *launch) {
     int64_t max_warps = FF_MIN(kernel->max_threads, limits->threads_per_block) / FF_WARP;
     /* With little work, smaller blocks reach more multiprocessors. */
-    if (work->items_per_warp > 0)
+    if (work->items_per_warp > 0 && !work->packed)
         lower(&max_warps, FF_CEIL_DIV(FF_MAX(work->n_items, 1),
                                       work->items_per_warp * limits->n_multiprocessors));
     int64_t most_warps = 0;
@@ -80,6 +80,7 @@ bool ff_plan_launch(const ff_gpu_limits *limits, const ff_kernel_attributes *ker
                               .blocks_per_sm = (int)blocks};
         if (work->resident) lower(&launch->n_blocks, blocks * limits->n_multiprocessors);
         lower(&launch->n_blocks, limits->max_grid);
+        if (work->packed) break;
     }
     return most_warps > 0;
 }

@@ -34,6 +34,9 @@ typedef struct {
     int items_per_warp;                        /* 0 if a whole block takes each item */
     int64_t shared_per_block, shared_per_warp; /* dynamic shared memory, bytes */
     bool resident; /* n_items is only a ceiling: launch no more blocks than can run at once */
+    /* Items are few and long, so the block is the largest that fits. That packs them, and leaves
+     * whole multiprocessors to other streams. */
+    bool packed;
 } ff_work;
 
 typedef struct {
@@ -48,7 +51,8 @@ const ff_gpu_limits *ff_gpu_profile(const char *name);
 /* Lowers each limit to the profile's. */
 void ff_gpu_impose(ff_gpu_limits *limits, const ff_gpu_limits *profile);
 
-/* Picks the block that keeps the most warps running. False if not even one warp fits. */
+/* Picks the block that keeps the most warps running, unless the work is packed. False if not even
+ * one warp fits. */
 bool ff_plan_launch(const ff_gpu_limits *limits, const ff_kernel_attributes *kernel,
                     const ff_work *work, ff_launch *launch);
 

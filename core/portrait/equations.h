@@ -26,8 +26,9 @@ FF_SHARED int ff_count_free(const ff_portrait *portrait) {
     return n_free;
 }
 
+/* Whole chunks, and one number more, which spreads a column over the banks of shared memory. */
 FF_SHARED int ff_easel_stride(int n_free) {
-    return (n_free + 2 + FF_CHUNK - 1) / FF_CHUNK * FF_CHUNK;
+    return (n_free + 2 + FF_CHUNK - 1) / FF_CHUNK * FF_CHUNK + 1;
 }
 
 /* Enough for any of these portraits. */
@@ -66,10 +67,10 @@ FF_SHARED void ff_copy_chunk(double *to, const double *from) {
 /* The filter is linear, so it whitens each parameter's slopes as it does the residuals. */
 FF_SHARED void ff_whiten(const ff_easel *easel, const ff_point_fit *fits, int n_rows, int first,
                          bool times_surprise) {
-    double walks[FF_CHUNK];
+    double walks[FF_CHUNK], *row = easel->tile + first;
+    int stride = easel->stride;
     ff_copy_chunk(walks, easel->walks + first);
-    for (int i = 0; i < n_rows; i++) {
-        double *row = easel->tile + i * easel->stride + first;
+    for (int i = 0; i < n_rows; i++, row += stride) {
         double decay = fits[i].decay, pull = fits[i].pull;
         double factor = fits[i].precision * (times_surprise ? (double)fits[i].surprise : 1.0);
         FF_UNROLL
@@ -79,8 +80,8 @@ FF_SHARED void ff_whiten(const ff_easel *easel, const ff_point_fit *fits, int n_
             row[k] = factor * surprise;
         }
         for (int k = 0; times_surprise && i > 0 && fits[i].joins_visit && k < FF_CHUNK; k++) {
-            row[k] += row[k - easel->stride];
-            row[k - easel->stride] = 0;
+            row[k] += row[k - stride];
+            row[k - stride] = 0;
         }
     }
     ff_copy_chunk(easel->walks + first, walks);
@@ -112,6 +113,8 @@ FF_SHARED void ff_sum_equations(const ff_series *series, const ff_portrait *port
         int n_rows = curve->n_points - begin < FF_TILE ? curve->n_points - begin : FF_TILE;
         FF_TEAM_FOR (i, n_rows) {
             const ff_series_point *point = &series->points[curve->begin + begin + i];
+            ff_fetch_fit(series, curve, begin + i); /* for the whitening */
+            ff_fetch_fit(series, curve, begin + i + FF_TILE);
             ff_slopes slopes = {easel->tile + i * stride, easel->column};
             for (int k = 0; k < stride; k++)
                 slopes.row[k] = 0;

@@ -152,6 +152,7 @@ FF_SHARED void ff_leave_residuals(const ff_series *series, ff_portrait *portrait
     portrait->n_independent = 0;
     for (int32_t i = curve->n_points - 1; i >= 0; i--) {
         const ff_series_point *point = &series->points[curve->begin + i];
+        ff_fetch_fit(series, curve, i - FF_AHEAD);
         double own = (double)fits[i].surprise * fits[i].precision - fits[i].pull * later;
         later = fits[i].decay * (later + own);
         series->corrections[curve->begin + point->index] =

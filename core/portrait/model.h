@@ -2,8 +2,8 @@
 #ifndef FF_CORE_PORTRAIT_MODEL_H
 #define FF_CORE_PORTRAIT_MODEL_H
 
-#include "core/floats.h"
 #include "core/portrait/types.h"
+#include "core/star/ahead.h"
 
 #define FF_YEAR_DAYS 365.25636
 

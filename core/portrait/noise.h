@@ -37,6 +37,11 @@ FF_SHARED ff_point_fit *ff_point_fits(const ff_series *series, int32_t curve) {
     return (ff_point_fit *)(series->states + series->curves[curve].begin);
 }
 
+FF_INLINED void ff_fetch_fit(const ff_series *series, const ff_series_curve *curve, int32_t i) {
+    ff_fetch(series->points + curve->begin, curve->n_points, i, sizeof(ff_series_point));
+    ff_fetch(series->states + curve->begin, curve->n_points, i, sizeof(ff_point_fit));
+}
+
 /* A Kalman filter's knowledge of the walk, in units of the white variance. It starts as zeros. */
 typedef struct {
     double mean, doubt;
@@ -64,6 +69,7 @@ FF_SHARED double ff_walk_cost(const ff_series *series, int32_t curve, ff_walk wa
     ff_walker walker = {0, 0};
     double squares = 1e-30, product = 1, exponent = 0;
     for (int32_t i = 0; i < n; i++) {
+        ff_fetch_fit(series, &series->curves[curve], i + FF_AHEAD);
         ff_walk_on(&walker, walk, points[i].gap);
         double variance = walker.doubt + points[i].variance / (double)fits[i].weight;
         double surprise = fits[i].residual - walker.mean, inverse = 1 / variance;
@@ -84,11 +90,15 @@ FF_SHARED double ff_filter_residuals(const ff_series *series, ff_portrait *portr
     ff_walker walker = {0, 0};
     double squares = 0, n_kept = 0, white = portrait->variance;
     for (int32_t i = 0; i < curve->n_points; i++) {
+        ff_fetch_fit(series, curve, i + FF_AHEAD);
         double decay = ff_walk_on(&walker, walk, points[i].gap);
         double inverse = 1 / (walker.doubt + points[i].variance);
         double surprise = fits[i].residual - walker.mean, weight = 1;
-        double tameness = FF_TAME_SQUARE * white / (surprise * surprise * inverse + 1e-30);
-        if (series->has_wild_points && tameness < 1) weight = tameness * sqrt(tameness) + 1e-20;
+        double square = surprise * surprise * inverse + 1e-30;
+        if (series->has_wild_points && square > FF_TAME_SQUARE * white) {
+            double tameness = FF_TAME_SQUARE * white / square;
+            weight = tameness * sqrt(tameness) + 1e-20;
+        }
         inverse *= weight;
         double pull = walker.doubt * inverse, precision = sqrt(inverse / white);
         fits[i].weight = (float)weight;

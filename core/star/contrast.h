@@ -20,6 +20,7 @@ FF_SHARED ff_contrasted ff_contrasted_point(const ff_series *series, const ff_co
     const ff_series_curve *curve = &series->curves[task->curve];
     const ff_series_point *point = &series->points[i];
     const ff_point_state *state = &series->states[i];
+    ff_fetch_both(series, i + FF_AHEAD);
     int n_phases = series->n_phases;
     const double *row = series->samples +
                         ((int64_t)task->template_index * series->n_bands + point->band) * n_phases;

@@ -6,8 +6,7 @@
 #ifndef FF_CORE_STAR_FILTER_H
 #define FF_CORE_STAR_FILTER_H
 
-#include "core/floats.h"
-#include "core/star/types.h"
+#include "core/star/ahead.h"
 
 /* The chance that a point straight after a wild one is like it, as on a bad night or in a flare. */
 #define FF_ECHO_CHANCE 0.7F

@@ -133,6 +133,7 @@ FF_INLINED void ff_sum_likelihood(const ff_series *series, const ff_series_curve
     const ff_series_point *points = series->points + curve->begin;
     for (int32_t i = 0, n_points = curve->n_points; i < n_points; i++) {
         const ff_series_point point = points[i];
+        ff_fetch_point(series, curve->begin + i + FF_AHEAD);
         if (repeats) signal = ff_signal_at(accounts, n_phases, &point, per_span);
         ff_walks last = filter.walks;
         ff_filtered step = ff_filter_point(&filter, accounts, &point, &signal, has_wild_points);

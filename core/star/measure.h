@@ -90,6 +90,7 @@ FF_SHARED double ff_largest_gap(const ff_series *series, const ff_polishing *fit
         states[i].weight = 2, states[i].decay = -1;
     for (int32_t i = 0; i < n; i++) {
         const ff_series_point *point = &series->points[curve->begin + i];
+        ff_fetch_both(series, curve->begin + i + FF_AHEAD);
         if (ff_is_wild(&states[i]) || (band >= 0 && point->band != band)) continue;
         double cycles = fit->at[FF_POLISHED_PHASE] + fit->at[FF_POLISHED_FREQUENCY] * point->time;
         ff_point_state *bucket = &states[ff_phase_bin(cycles, 1, n)];
@@ -98,6 +99,7 @@ FF_SHARED double ff_largest_gap(const ff_series *series, const ff_polishing *fit
     }
     float first = -1, last = -1, gap = 0;
     for (int32_t i = 0; i < n; i++) {
+        ff_fetch_state(series, curve->begin + i + FF_AHEAD);
         if (states[i].decay < 0) continue;
         if (first < 0) first = last = states[i].weight;
         gap = fmaxf(gap, states[i].weight - last);
@@ -113,6 +115,7 @@ FF_SHARED void ff_measure(const ff_series *series, ff_measuring *found) {
     double daily[2] = {0, 0};
     for (int64_t i = curve->begin; i < curve->begin + curve->n_points; i++) {
         double turn[2];
+        ff_fetch_both(series, i + FF_AHEAD);
         ff_turn(series->points[i].time, turn);
         daily[0] += turn[0] / curve->n_points;
         daily[1] += turn[1] / curve->n_points;

@@ -21,6 +21,7 @@ typedef struct {
 FF_SHARED ff_point_terms ff_terms_of(const ff_series *series, const ff_polishing *fit,
                                      const ff_series_set *set, int32_t place) {
     const ff_series_curve *curve = &series->curves[fit->curve];
+    ff_fetch_in_set(series, curve, set, place);
     int64_t i = curve->begin + series->by_set[curve->begin + place];
     const ff_series_point *point = &series->points[i];
     int n_phases = series->n_phases;

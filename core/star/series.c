@@ -56,11 +56,11 @@ static void merge_bands(const builder *self) {
         double gap = time - last;
         last = time;
         curve->on_whole_days &=
-            i == 0 || fabs(gap - (double)(int64_t)(fmin(gap, 1e18) + 0.5)) < 1e-6;
+            i == 0 || fabs(gap - (double)(int64_t)(FF_MIN(gap, 1e18) + 0.5)) < 1e-6;
         self->by_set[from - self->cleaned->begin] = i;
         self->points[i] = (ff_series_point){
             .time = time - curve->middle,
-            .gap = (float)fmin(gap, 1e30),
+            .gap = (float)FF_MIN(gap, 1e30),
             .night_decay = gap < 6 * FF_NIGHT_DAYS ? (float)ff_exp_of(-gap / FF_NIGHT_DAYS) : 0,
             .band = (uint8_t)band,
             .index = (int32_t)(from - self->cleaned->begin),

@@ -28,6 +28,7 @@ FF_SHARED void ff_filter_forward(const ff_series *series, const ff_hypothesis *h
     }
     for (int64_t i = curve->begin; i < curve->begin + curve->n_points; i++) {
         const ff_series_point point = series->points[i];
+        ff_fetch_point(series, i + FF_AHEAD);
         ff_signal_terms signal = ff_signal_at(&accounts, series->n_phases, &point, 0);
         ff_filtered step =
             ff_filter_point(&filter, &accounts, &point, &signal, series->has_wild_points);
@@ -59,6 +60,7 @@ FF_SHARED void ff_filter_back(const ff_series *series, const ff_hypothesis *hypo
     double pull[2] = {0, 0}, firmness[3] = {0, 0, 0};
     for (int64_t i = curve->begin + curve->n_points - 1; i >= curve->begin; i--) {
         ff_point_state *state = &series->states[i];
+        ff_fetch_both(series, i - FF_AHEAD);
         double slow = state->slow_share, night = state->night_share, weight = state->weight;
         double own = weight * (state->residual - slow * pull[0] - night * pull[1]);
         double along[2] = {weight * (firmness[0] * slow + firmness[1] * night),
@@ -94,21 +96,25 @@ FF_SHARED void ff_filter_back(const ff_series *series, const ff_hypothesis *hypo
 }
 
 /* The deviates to which wild points of one sign are pulled in. */
-FF_SHARED float ff_pulling_limit(const ff_point_state *states, int32_t n_points, float sign) {
-    int rank = FF_FIRST_RANK + n_points / FF_POINTS_A_RANK;
+FF_SHARED float ff_pulling_limit(const ff_series *series, const ff_series_curve *curve,
+                                 float sign) {
+    int rank = FF_FIRST_RANK + curve->n_points / FF_POINTS_A_RANK;
     rank = rank < FF_MOST_RANKS ? rank : FF_MOST_RANKS;
-    float greatest[FF_MOST_RANKS];
+    float greatest[FF_MOST_RANKS], limit = FF_PULLED_DEVIATES;
     for (int j = 0; j < FF_MOST_RANKS; j++)
-        greatest[j] = FF_PULLED_DEVIATES;
-    for (int32_t i = 0; i < n_points; i++) {
-        float next = sign * states[i].deviates;
-        for (int j = 0; j < rank && next > greatest[rank - 1]; j++) {
+        greatest[j] = limit;
+    for (int64_t i = curve->begin; i < curve->begin + curve->n_points; i++) {
+        ff_fetch_state(series, i + 2 * FF_AHEAD);
+        float next = sign * series->states[i].deviates;
+        if (!(next > limit)) continue;
+        for (int j = 0; j < rank; j++) {
             float displaced = fminf(next, greatest[j]);
             greatest[j] = fmaxf(next, greatest[j]);
             next = displaced;
         }
+        limit = greatest[rank - 1];
     }
-    return greatest[rank - 1];
+    return limit;
 }
 
 /* How far a set's offset lies from that of its band's largest set, in true units. */
@@ -129,6 +135,7 @@ FF_SHARED void ff_fit_loadings(const ff_series *series, ff_smoothing *smoothing)
         const ff_series_set *set = &series->sets[curve->set_begin + s];
         double weight = 1e-30, walks = 0, squares = 0, products = 0, residuals = 0;
         for (int32_t j = set->begin; j < set->end; j++) {
+            ff_fetch_in_set(series, curve, set, j);
             int64_t i = curve->begin + series->by_set[curve->begin + j];
             const ff_point_state *state = &series->states[i];
             double w = ff_is_wild(state) ? 0 : 1 / series->points[i].variance,
@@ -153,22 +160,18 @@ FF_SHARED void ff_fit_loadings(const ff_series *series, ff_smoothing *smoothing)
         smoothing->loading[b] /= (float)mean;
 }
 
-FF_SHARED void ff_smooth(const ff_series *series, ff_smoothing *smoothing) {
+FF_SHARED void ff_find_corrections(const ff_series *series, const ff_smoothing *smoothing) {
     const ff_hypothesis *hypothesis = &smoothing->hypothesis;
     const ff_series_curve *curve = &series->curves[hypothesis->curve];
     const ff_point_state *states = series->states + curve->begin;
-    ff_filter_forward(series, hypothesis);
-    ff_filter_back(series, hypothesis);
-    ff_fit_loadings(series, smoothing);
     bool spares_extremes = !smoothing->strictly && curve->n_points <= FF_MOST_SPARSE_POINTS;
-    float faint =
-        smoothing->strictly ? FF_PULLED_DEVIATES : ff_pulling_limit(states, curve->n_points, 1);
-    float bright =
-        smoothing->strictly ? FF_PULLED_DEVIATES : ff_pulling_limit(states, curve->n_points, -1);
+    float faint = smoothing->strictly ? FF_PULLED_DEVIATES : ff_pulling_limit(series, curve, 1);
+    float bright = smoothing->strictly ? FF_PULLED_DEVIATES : ff_pulling_limit(series, curve, -1);
     for (int s = 0; s < curve->n_sets; s++) {
         const ff_series_set *set = &series->sets[curve->set_begin + s];
         double offset = ff_group_offset(series, hypothesis, set);
         for (int32_t j = set->begin; j < set->end; j++) {
+            ff_fetch_in_set(series, curve, set, j);
             int32_t i = series->by_set[curve->begin + j];
             const ff_point_state *state = &states[i];
             float correction = smoothing->less_slow ? state->slow : 0;
@@ -181,6 +184,13 @@ FF_SHARED void ff_smooth(const ff_series *series, ff_smoothing *smoothing) {
                 (float)(offset + curve->scale * correction);
         }
     }
+}
+
+FF_SHARED void ff_smooth(const ff_series *series, ff_smoothing *smoothing) {
+    ff_filter_forward(series, &smoothing->hypothesis);
+    ff_filter_back(series, &smoothing->hypothesis);
+    if (smoothing->aim == FF_SMOOTH_FOR_LOADINGS) ff_fit_loadings(series, smoothing);
+    if (smoothing->aim == FF_SMOOTH_FOR_CORRECTIONS) ff_find_corrections(series, smoothing);
 }
 
 #endif

@@ -129,8 +129,16 @@ typedef struct {
 
 /* ---- Smoothing: each point's slow variation and residual under a hypothesis. */
 
+/* What is wanted besides the points' states. */
+typedef enum {
+    FF_SMOOTH_FOR_CORRECTIONS,
+    FF_SMOOTH_FOR_LOADINGS,
+    FF_SMOOTH_FOR_STATES
+} ff_smoothing_aim;
+
 typedef struct {
     ff_hypothesis hypothesis;
+    ff_smoothing_aim aim;
     /* A point's correction is what to take off y for a search or a probe. It always levels the
      * groups, and pulls wild points in: as far as the next wildest, or `strictly` all the way. */
     bool less_slow, strictly;

@@ -8,17 +8,17 @@
 
 namespace {
 
-constexpr int THREADS = FF_MOST_MEMBERS;
-
-// An easel can outgrow shared memory, so each block has one in global memory.
-__global__ void __launch_bounds__(THREADS)
+// The easel is in shared memory, unless it outgrows that and `easels` has one for each block.
+__global__ void __launch_bounds__(FF_MOST_FETCHERS)
     portray(ff_series series, ff_portrait *tasks, int64_t n, char *easels, int64_t easel_bytes) {
-    ff_easel *easel = reinterpret_cast<ff_easel *>(easels + blockIdx.x * easel_bytes);
+    extern __shared__ __align__(16) char shared[];
+    char *own = easels ? easels + blockIdx.x * easel_bytes : shared;
     for (int64_t i = blockIdx.x; i < n; i += gridDim.x)
-        ff_portray(&series, &tasks[i], easel);
+        ff_portray(&series, &tasks[i], reinterpret_cast<ff_easel *>(own));
+    ff_finish_fetching();
 }
 
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(FF_MOST_MEMBERS)
     listen(ff_series series, ff_listening *tasks, int64_t n) {
     __shared__ ff_ear ear;
     for (int64_t i = blockIdx.x; i < n; i += gridDim.x)
@@ -43,16 +43,25 @@ ff_code run_tasks(ff_stream *stream, Task *tasks, int64_t n, int64_t extra_bytes
     return stream->failure.code == FF_OK ? FF_OK : ff_stream_wait(stream, error);
 }
 
+ff_work portraying(int64_t n, int64_t shared_bytes) {
+    ff_work work = work_of("portray", n, 0);
+    work.shared_per_block = shared_bytes;
+    work.packed = true;
+    return work;
+}
+
 } // namespace
 
 ff_code ff_cuda_portray(ff_device_batch *resident, ff_portrait *portraits, int64_t n,
                         ff_error *error) {
     int64_t easel_bytes = ff_easel_bytes(portraits, n);
+    int64_t shared_bytes =
+        2 * easel_bytes <= resident->stream->limits->shared_per_block ? easel_bytes : 0;
     auto start = [&](ff_portrait *tasks, int64_t count, char *easels) {
-        launch(resident->stream, portray, work_of("portray", count, 0), resident->series, tasks,
-               count, easels, easel_bytes);
+        launch(resident->stream, portray, portraying(count, shared_bytes), resident->series, tasks,
+               count, shared_bytes ? nullptr : easels, easel_bytes);
     };
-    return run_tasks(resident->stream, portraits, n, easel_bytes, start, error);
+    return run_tasks(resident->stream, portraits, n, easel_bytes - shared_bytes, start, error);
 }
 
 ff_code ff_cuda_listen(ff_device_batch *resident, ff_listening *listenings, int64_t n,
@@ -66,6 +75,6 @@ ff_code ff_cuda_listen(ff_device_batch *resident, ff_listening *listenings, int6
 
 void ff_cuda_describe_portrait(ff_stream *stream) {
     constexpr int64_t N = 1 << 10;
-    launch(stream, portray, work_of("portray", N, 0), ff_series{}, nullptr, N, nullptr, 0);
+    launch(stream, portray, portraying(N, 0), ff_series{}, nullptr, N, nullptr, 0);
     launch(stream, listen, work_of("listen", N, 0), ff_series{}, nullptr, N);
 }

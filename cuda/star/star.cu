@@ -12,15 +12,22 @@
 
 namespace {
 
-// Tasks are few and long, so small blocks spread them over the multiprocessors.
-constexpr int THREADS = 32;
+constexpr int THREADS = FF_MOST_FETCHERS;
 
-// Every curve has LEVELS or fewer.
-template <int LEVELS>
+// Only the first `n_lanes` of each warp take tasks.
+template <class Action>
+__device__ __forceinline__ void share_out(int64_t n, int n_lanes, Action action) {
+    if (lane_index() >= n_lanes) return;
+    for (int64_t i = warp_in_grid() * n_lanes + lane_index(); i < n; i += warps_in_grid() * n_lanes)
+        action(i);
+    ff_finish_fetching();
+}
+
+// Every curve has LEVELS or fewer. Without REPEATS, no hypothesis has a template.
+template <int LEVELS, bool REPEATS>
 __global__ void __launch_bounds__(THREADS)
-    weigh(ff_series series, ff_hypothesis *tasks, int64_t n) {
-    for (int64_t i = thread_in_grid(); i < n; i += threads_in_grid())
-        ff_weigh(&series, &tasks[i], 1, LEVELS, true);
+    weigh(ff_series series, ff_hypothesis *tasks, int64_t n, int n_lanes) {
+    share_out(n, n_lanes, [&](int64_t i) { ff_weigh(&series, &tasks[i], 1, LEVELS, REPEATS); });
 }
 
 __device__ void work_on(const ff_series &series, ff_smoothing &task) {
@@ -37,15 +44,31 @@ __device__ void work_on(const ff_series &series, ff_measuring &task) {
 }
 
 template <class Task>
-__global__ void __launch_bounds__(THREADS) each(ff_series series, Task *tasks, int64_t n) {
-    for (int64_t i = thread_in_grid(); i < n; i += threads_in_grid()) {
+__global__ void __launch_bounds__(THREADS)
+    each(ff_series series, Task *tasks, int64_t n, int n_lanes) {
+    share_out(n, n_lanes, [&](int64_t i) {
         Task own = tasks[i];
         work_on(series, own);
         tasks[i] = own;
-    }
+    });
 }
 
-template <class Task> using Kernel = void (*)(ff_series, Task *, int64_t);
+template <class Task> using Kernel = void (*)(ff_series, Task *, int64_t, int);
+
+// A warp's lanes wait for each other's branches and loads, so few tasks get a warp for every
+// multiprocessor before they fill one.
+template <class Task>
+void start(ff_stream *stream, const char *name, Kernel<Task> kernel, const ff_series &series,
+           Task *tasks, int64_t n) {
+    int n_lanes = int(FF_MIN(FF_CEIL_DIV(n, stream->limits->n_multiprocessors), int64_t(FF_WARP)));
+    ff_work work = work_of(name, n, n_lanes);
+    work.packed = true;
+    launch(stream, kernel, work, series, tasks, n, n_lanes);
+}
+
+template <class Task> void describe(ff_stream *stream, const char *name, Kernel<Task> kernel) {
+    start<Task>(stream, name, kernel, ff_series{}, nullptr, 1 << 14);
+}
 
 // As many tasks at a time as the stream's memory holds.
 template <class Task>
@@ -60,17 +83,17 @@ ff_code run_tasks(ff_device_batch *resident, const char *name, Kernel<Task> kern
     for (int64_t first = 0; first < n; first += room) {
         int64_t count = FF_MIN(room, n - first), bytes = count * int64_t(sizeof(Task));
         ff_stream_upload(stream, on_device, tasks + first, bytes);
-        launch(stream, kernel, work_of(name, count, FF_WARP), resident->series, on_device, count);
+        start(stream, name, kernel, resident->series, on_device, count);
         ff_stream_download(stream, tasks + first, on_device, bytes);
     }
     return stream->failure.code == FF_OK ? FF_OK : ff_stream_wait(stream, error);
 }
 
-Kernel<ff_hypothesis> weigh_for(int n_levels) {
-    return n_levels <= 1   ? weigh<1>
-           : n_levels <= 3 ? weigh<3>
-           : n_levels <= 6 ? weigh<6>
-                           : weigh<FF_MAX_LEVELS>;
+template <bool REPEATS> Kernel<ff_hypothesis> weigh_for(int n_levels) {
+    return n_levels <= 1   ? weigh<1, REPEATS>
+           : n_levels <= 3 ? weigh<3, REPEATS>
+           : n_levels <= 6 ? weigh<6, REPEATS>
+                           : weigh<FF_MAX_LEVELS, REPEATS>;
 }
 
 template <class T> const T *bring(ff_stream *stream, T *to, const T *from, int64_t n) {
@@ -106,7 +129,11 @@ ff_code ff_cuda_load_series(ff_device_batch *resident, const double *samples, in
 
 ff_code ff_cuda_weigh(ff_device_batch *resident, ff_hypothesis *hypotheses, int64_t n,
                       ff_error *error) {
-    return run_tasks(resident, "weigh", weigh_for(resident->most_levels), hypotheses, n, error);
+    bool repeats = false;
+    for (int64_t i = 0; i < n; i++)
+        repeats |= hypotheses[i].template_index >= 0;
+    auto choose = repeats ? weigh_for<true> : weigh_for<false>;
+    return run_tasks(resident, "weigh", choose(resident->most_levels), hypotheses, n, error);
 }
 
 ff_code ff_cuda_smooth(ff_device_batch *resident, ff_smoothing *smoothings, int64_t n,
@@ -137,11 +164,12 @@ ff_code ff_cuda_measure(ff_device_batch *resident, ff_measuring *measurings, int
 }
 
 void ff_cuda_describe_star(ff_stream *stream) {
-    constexpr int64_t N = 1 << 14;
-    for (int n_levels : {3, 1, 6})
-        launch(stream, weigh_for(n_levels), work_of("weigh", N, FF_WARP), ff_series{}, nullptr, N);
-    launch(stream, each<ff_smoothing>, work_of("smooth", N, FF_WARP), ff_series{}, nullptr, N);
-    launch(stream, each<ff_contrasting>, work_of("contrast", N, FF_WARP), ff_series{}, nullptr, N);
-    launch(stream, each<ff_polishing>, work_of("polish", N, FF_WARP), ff_series{}, nullptr, N);
-    launch(stream, each<ff_measuring>, work_of("measure", N, FF_WARP), ff_series{}, nullptr, N);
+    for (int n_levels : {3, 1, 6}) {
+        describe(stream, "weigh", weigh_for<true>(n_levels));
+        describe(stream, "weigh", weigh_for<false>(n_levels));
+    }
+    describe(stream, "smooth", each<ff_smoothing>);
+    describe(stream, "contrast", each<ff_contrasting>);
+    describe(stream, "polish", each<ff_polishing>);
+    describe(stream, "measure", each<ff_measuring>);
 }

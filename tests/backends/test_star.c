@@ -224,7 +224,8 @@ static void loadings_move_to_the_walks_colours(void **state) {
     ff_settings settings = refining(false);
     make_stars(&made, 0);
     load(&own, &made, &settings, 0, 1);
-    ff_smoothing smoothing = {.hypothesis = start_of(&own, 0, 1), .loading = {1, 1}};
+    ff_smoothing smoothing = {
+        .hypothesis = start_of(&own, 0, 1), FF_SMOOTH_FOR_LOADINGS, .loading = {1, 1}};
     for (int round = 0; round < 4; round++) {
         memcpy(smoothing.hypothesis.loading, smoothing.loading, sizeof LOADING);
         weigh(&own, &smoothing.hypothesis, 1);

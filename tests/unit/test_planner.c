@@ -21,7 +21,8 @@ static void every_launch_is_within_every_limit(void **state) {
             ff_work work = {.n_items = INT64_C(1) << ff_random_below(&random, 40),
                             .items_per_warp = (int)ff_random_below(&random, 33),
                             .shared_per_block = ff_random_below(&random, 4096),
-                            .shared_per_warp = ff_random_below(&random, 17000)};
+                            .shared_per_warp = ff_random_below(&random, 17000),
+                            .packed = trial % 4 == 0};
             ff_launch launch = plan(gpu->name, kernel, work);
             int n_warps = launch.n_threads / FF_WARP;
             assert_int_equal(launch.n_threads % FF_WARP, 0);
@@ -65,6 +66,15 @@ static void blocks_follow_the_device_and_the_shape(void **state) {
     assert_int_equal(plan("h100", kernel, resident).n_blocks, 2 * 132);
 }
 
+static void packed_work_takes_the_largest_block_that_fits(void **state) {
+    (void)state;
+    ff_kernel_attributes kernel = {128, 186, 0}; /* smaller blocks would keep more warps running */
+    ff_work work = {.n_items = 1024, .items_per_warp = 8, .packed = true};
+    assert_int_equal(plan("h100", kernel, work).n_threads, 128);
+    assert_int_equal(plan("h100", kernel, work).n_blocks, 32);
+    assert_int_equal(plan("tiny", kernel, work).n_threads, 64);
+}
+
 static void a_kernel_that_cannot_fit_is_refused(void **state) {
     (void)state;
     ff_launch launch;
@@ -92,12 +102,14 @@ static void ranks_on_one_gpu_share_its_memory(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_launch_is_within_every_limit),
-                                       cmocka_unit_test(jobs_past_65535_take_one_launch),
-                                       cmocka_unit_test(a_debug_builds_registers_shrink_the_block),
-                                       cmocka_unit_test(blocks_follow_the_device_and_the_shape),
-                                       cmocka_unit_test(a_kernel_that_cannot_fit_is_refused),
-                                       cmocka_unit_test(a_profile_only_lowers_limits),
-                                       cmocka_unit_test(ranks_on_one_gpu_share_its_memory)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_launch_is_within_every_limit),
+        cmocka_unit_test(jobs_past_65535_take_one_launch),
+        cmocka_unit_test(a_debug_builds_registers_shrink_the_block),
+        cmocka_unit_test(blocks_follow_the_device_and_the_shape),
+        cmocka_unit_test(packed_work_takes_the_largest_block_that_fits),
+        cmocka_unit_test(a_kernel_that_cannot_fit_is_refused),
+        cmocka_unit_test(a_profile_only_lowers_limits),
+        cmocka_unit_test(ranks_on_one_gpu_share_its_memory)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,7 +34,7 @@ static void note_times(const ff_batch_work *work, ff_sitter *sitter) {
     for (int64_t i = curve->begin; i < curve->begin + curve->n_points; i++) {
         const ff_series_point *point = &work->series.points[i];
         counts[ff_phase_bin(point->time, 1, N_PARTS)]++;
-        sitter->n_visits += fmin(1, 4 * point->gap * frequency);
+        sitter->n_visits += FF_MIN(1, 4 * point->gap * frequency);
         sitter->n_phases += i == curve->begin || !ff_joins_visit(point, frequency);
         weight += 1 / point->variance;
         moment += point->time / point->variance;

@@ -169,17 +169,18 @@ static ff_code correct_batch(ff_batch_work *work, const ff_smoothing *smoothings
 ff_code ff_smooth_curves(ff_batch_work *work,
                          bool (*choose)(const ff_batch_work *work, int64_t curve,
                                         ff_smoothing *smoothing),
-                         bool correct, ff_error *error) {
+                         ff_smoothing_aim aim, ff_error *error) {
     ff_smoothing *smoothings = FF_NEW(ff_smoothing, work->batch.n_curves);
     if (!smoothings) return ff_no_memory(error);
     int64_t n = 0;
     for (int64_t i = 0; i < work->batch.n_curves; i++)
-        n += choose(work, i, &smoothings[n]);
+        if (choose(work, i, &smoothings[n])) smoothings[n++].aim = aim;
     ff_code code = n ? work->plan->backend->smooth(work->resident, smoothings, n, error) : FF_OK;
-    for (int64_t i = 0; i < n; i++)
+    for (int64_t i = 0; aim == FF_SMOOTH_FOR_LOADINGS && i < n; i++)
         memcpy(work->contests[smoothings[i].hypothesis.curve].loading, smoothings[i].loading,
                sizeof smoothings->loading);
-    if (code == FF_OK && correct && n) code = correct_batch(work, smoothings, n, error);
+    if (code == FF_OK && aim == FF_SMOOTH_FOR_CORRECTIONS && n)
+        code = correct_batch(work, smoothings, n, error);
     free(smoothings);
     return code;
 }

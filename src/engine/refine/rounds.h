@@ -28,12 +28,12 @@ ff_code ff_hypotheses_weigh(ff_hypotheses *list, const ff_prior *prior, ff_batch
 /* Enters the best fit near each of the work's candidates. */
 ff_code ff_weigh_candidates(const ff_prior *prior, ff_batch_work *work, ff_error *error);
 
-/* Smooths the curves for which `choose` fills in a smoothing and returns true. With `correct`, the
- * batch gets their corrected values. */
+/* Smooths the curves for which `choose` fills in a smoothing and returns true. The batch gets any
+ * corrected values, and the contests any loadings. */
 ff_code ff_smooth_curves(ff_batch_work *work,
                          bool (*choose)(const ff_batch_work *work, int64_t curve,
                                         ff_smoothing *smoothing),
-                         bool correct, ff_error *error);
+                         ff_smoothing_aim aim, ff_error *error);
 
 /* The slow variation's variance over that of the other noise. */
 static inline double ff_slow_ratio(const ff_hypothesis *hypothesis) {

@@ -142,7 +142,7 @@ static ff_code run(const void *state, ff_batch_work *work, ff_error *error) {
     (void)state;
     FF_TRY(weigh_more_candidates(work, error));
     if (!choose_curves(work, is_hidden)) return FF_OK;
-    FF_TRY(ff_smooth_curves(work, without_nuisances, true, error));
+    FF_TRY(ff_smooth_curves(work, without_nuisances, FF_SMOOTH_FOR_CORRECTIONS, error));
     FF_TRY(ff_run_again(work, "search", error));
     FF_TRY(ff_fit_candidates(work, error));
     return ff_weigh_candidates(work->prior, work, error);

@@ -124,7 +124,7 @@ static void share_out(ff_contest *contest, pair both, double log_odds) {
 
 static ff_code run(const void *state, ff_batch_work *work, ff_error *error) {
     (void)state;
-    FF_TRY(ff_smooth_curves(work, under_single, false, error));
+    FF_TRY(ff_smooth_curves(work, under_single, FF_SMOOTH_FOR_STATES, error));
     ff_contrasting *tasks = FF_NEW(ff_contrasting, work->batch.n_curves);
     if (!tasks) return ff_no_memory(error);
     int64_t n = 0;

@@ -47,7 +47,7 @@ static bool under_winner(const ff_batch_work *work, int64_t curve, ff_smoothing 
 }
 
 static ff_code polish_winners(ff_batch_work *work, winners *all, ff_error *error) {
-    FF_TRY(ff_smooth_curves(work, under_winner, false, error));
+    FF_TRY(ff_smooth_curves(work, under_winner, FF_SMOOTH_FOR_STATES, error));
     for (int64_t i = 0; i < work->batch.n_curves; i++) {
         if (!work->contests[i].winner) continue;
         const ff_hypothesis *winner = &work->contests[i].winner->hypothesis;
@@ -89,7 +89,7 @@ static ff_code measure_rows(ff_batch_work *work, winners *all, ff_error *error) 
     FF_TRY(plan->backend->weigh(work->resident, all->rows, all->n_winners, error));
     for (int64_t w = 0; w < all->n_winners; w++)
         work->contests[all->rows[w].curve].reported = all->rows[w];
-    FF_TRY(ff_smooth_curves(work, under_row, false, error));
+    FF_TRY(ff_smooth_curves(work, under_row, FF_SMOOTH_FOR_STATES, error));
     FF_TRY(plan->backend->measure(work->resident, all->found, all->n_winners, error));
     for (int64_t w = 0; w < all->n_winners; w++)
         ff_catalogue_fit(work, &all->found[w]);

@@ -83,7 +83,7 @@ static bool has_colours(const ff_batch_work *work, int64_t curve, ff_smoothing *
 }
 
 static ff_code fit_loadings(ff_batch_work *work, ff_error *error) {
-    FF_TRY(ff_smooth_curves(work, has_colours, false, error));
+    FF_TRY(ff_smooth_curves(work, has_colours, FF_SMOOTH_FOR_LOADINGS, error));
     ff_hypotheses list = {0};
     for (int64_t i = 0; i < work->batch.n_curves; i++) {
         ff_smoothing smoothing;
@@ -108,7 +108,7 @@ static ff_code run(const void *state, ff_batch_work *work, ff_error *error) {
     FF_TRY(ff_hypotheses_weigh(&list, NULL, work, error));
     for (int round = 0; round < LOADING_ROUNDS; round++)
         FF_TRY(fit_loadings(work, error));
-    return ff_smooth_curves(work, as_observed, true, error);
+    return ff_smooth_curves(work, as_observed, FF_SMOOTH_FOR_CORRECTIONS, error);
 }
 
 static void release(ff_batch_work *work) {

@@ -189,7 +189,7 @@ static ff_code try_classes(ff_batch_work *work, ff_probe *probe, ff_peak *peaks,
 
 static ff_code run(const void *state, ff_batch_work *work, ff_error *error) {
     (void)state;
-    FF_TRY(ff_smooth_curves(work, under_leader, true, error));
+    FF_TRY(ff_smooth_curves(work, under_leader, FF_SMOOTH_FOR_CORRECTIONS, error));
     ff_probe probe;
     ff_code code = ff_probe_create(&probe, work->batch.n_curves, MAX_FINALISTS, 0, error);
     for (int64_t i = 0; code == FF_OK && i < work->batch.n_curves; i++) {
