@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time reading and cleaning the standard curves, as a GPU's rank does it, for each kind of storage.
 
-Needs no GPU: the tests' mock device takes four batches at once, and every curve stops after its
+Needs no GPU: the tests' mock device takes several batches at once, and every curve stops after its
 cleaning, with too many periods. The clock's rate needs four free cores; the processor's does not.
 Fails if the clock's rate or the memory misses its target. FOLDFIT names the program. Arguments
 that are not listed here go to the fit: `--refine on` adds the pulling in of wild values.

@@ -5,7 +5,7 @@
 
 #include "core/util.h"
 
-enum { MIB = 1 << 20, BATCH_JOBS = 1 << 17 };
+enum { MIB = 1 << 20, STREAM_SHARE_BYTES = 256 * MIB, BATCH_JOBS = 1 << 17 };
 /* A thread of the full model takes as long for one curve as the GPU does for thousands. */
 enum { REFINED_BATCH_JOBS = 1 << 20 };
 
@@ -66,7 +66,8 @@ static ff_code bind(ff_device *device, const ff_device_options *options, ff_devi
     }
     device->budget_bytes = ff_plan_memory(device->limits.memory_bytes, options->memory_bytes, 0,
                                           options->n_sharing, 1);
-    device->n_streams = info->n_batches = device->budget_bytes >= 1024 * MIB ? FF_MAX_STREAMS : 2;
+    int64_t n_shares = device->budget_bytes / STREAM_SHARE_BYTES;
+    device->n_streams = info->n_batches = n_shares < 4 ? 2 : (int)FF_MIN(n_shares, FF_MAX_STREAMS);
     return FF_OK;
 }
 
@@ -88,8 +89,12 @@ ff_code ff_cuda_open(ff_device **opened, const ff_device_options *options, ff_de
     ff_device *device = FF_NEW(ff_device, 1);
     if (!device) return ff_no_memory(error);
     pthread_mutex_init(&device->mutex, NULL);
+    pthread_mutex_init(&device->turn_mutex, NULL);
     pthread_cond_init(&device->stream_freed, NULL);
     ff_code code = bind(device, options, info, error);
+    if (code == FF_OK)
+        code = check(cudaEventCreateWithFlags(&device->turn_ended, cudaEventDisableTiming),
+                     "cudaEventCreate", error);
     for (int i = 0; code == FF_OK && i < device->n_streams; i++)
         code = open_stream(device, &device->streams[i], error);
     if (code == FF_OK)
@@ -108,6 +113,8 @@ void ff_cuda_close(ff_device *device) {
         if (stream->done) cudaEventDestroy(stream->done);
         if (stream->handle) cudaStreamDestroy(stream->handle);
     }
+    if (device->turn_ended) cudaEventDestroy(device->turn_ended);
+    pthread_mutex_destroy(&device->turn_mutex);
     pthread_cond_destroy(&device->stream_freed);
     pthread_mutex_destroy(&device->mutex);
     free(device);

@@ -17,7 +17,7 @@
 extern "C" {
 #endif
 
-enum { FF_MAX_STREAMS = 4, FF_STAGING_BYTES = 12 << 20 };
+enum { FF_MAX_STREAMS = 6, FF_STAGING_BYTES = 8 << 20 };
 
 typedef struct {
     ff_device *device;
@@ -40,7 +40,8 @@ struct ff_device {
     int64_t real_shared_per_block; /* whatever profile is imposed */
     int64_t budget_bytes, bank_bytes;
     ff_stream streams[FF_MAX_STREAMS];
-    pthread_mutex_t mutex;
+    pthread_mutex_t mutex, turn_mutex;
+    cudaEvent_t turn_ended;
     pthread_cond_t stream_freed;
 };
 
@@ -58,6 +59,11 @@ ff_stream *ff_stream_acquire(ff_device *device);
 /* Takes the first `bytes` out of `memory` until the release. */
 void ff_stream_keep(ff_stream *stream, int64_t bytes);
 void ff_stream_release(ff_stream *stream);
+
+/* For kernels that fill the GPU. Streams that shared it evenly would all finish together, and leave
+ * it idle while their threads work. So what is queued in a turn starts after the turn before. */
+void ff_stream_begin_turn(ff_stream *stream);
+void ff_stream_end_turn(ff_stream *stream);
 
 /* Records a failed call; true while the stream has had none. */
 bool ff_stream_check(ff_stream *stream, cudaError_t result, const char *what);

@@ -71,6 +71,20 @@ static bool running(const ff_stream *stream) {
     return stream->failure.code == FF_OK && !stream->report;
 }
 
+void ff_stream_begin_turn(ff_stream *stream) {
+    pthread_mutex_lock(&stream->device->turn_mutex);
+    if (running(stream))
+        ff_stream_check(stream, cudaStreamWaitEvent(stream->handle, stream->device->turn_ended, 0),
+                        "cudaStreamWaitEvent");
+}
+
+void ff_stream_end_turn(ff_stream *stream) {
+    if (running(stream))
+        ff_stream_check(stream, cudaEventRecord(stream->device->turn_ended, stream->handle),
+                        "cudaEventRecord");
+    pthread_mutex_unlock(&stream->device->turn_mutex);
+}
+
 static bool synchronize(ff_stream *stream) {
     stream->staged = 0;
     return ff_stream_check(stream, cudaEventRecord(stream->done, stream->handle),

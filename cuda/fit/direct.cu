@@ -53,7 +53,7 @@ __device__ float passing_share(const Subset &subset) {
 // points of the FP16 test. The constants were timed on an H100, and cannot change a result.
 __device__ int choose_subset(const ff_pass &pass, const ff_shortlist &list, const Task &task,
                              float threshold, float caution) {
-    const float TRANSFORM = 4, OVERHEAD = 3;
+    const float TRANSFORM = 6, OVERHEAD = 3;
     const Subset subset(pass, list, lane_index(), threshold);
     float time = OVERHEAD + subset.n_points + caution * list.n_points * passing_share(subset);
     if (!subset.usable() || lane_index() == FF_WHOLE_LIST) time = INFINITY;

@@ -77,34 +77,40 @@ struct SubsetSums {
                 action(g, i);
     }
 
-    // Reads one term past the last.
+    // There is at least one term, and this reads one past the last.
     __device__ __forceinline__ SubsetSums(const TileSamples &samples, const Term<half2> *terms,
                                           uint64_t counts, int first_lag, half2 ridge) {
         for_all([&](int g, int i) { den[g][i] = ridge, num[g][i] = half2_of(0); });
         const char *rows = samples.rows + lane_index() * ROW_BYTES;
-        uint4 next = *(const uint4 *)terms;
+        auto place_of = [&](const Term<half2> &term) {
+            return samples.wrap(term.bin_bytes + first_lag * ROW_BYTES);
+        };
+        int place = place_of(*terms);
+        __builtin_assume(counts != 0);
         for (; counts; counts >>= 8, rows += samples.band_bytes(samples.n_phases)) {
-            if (!(counts & 0xff)) continue;
+            int n_left = counts & 0xff;
+            if (n_left == 0) continue;
             half2 mean[GROUPS][FF_TILE / 2] = {};
 #pragma unroll 1
-            for (int n = counts & 0xff; n > 0; n--) {
-                auto *at = (const uint4 *)(rows + samples.wrap(next.x + first_lag * ROW_BYTES));
-                const half2 root = half2_of(next.y), level = half2_of(next.z);
-                const half2 value = half2_of(next.w);
+            do {
+                auto *at = (const uint4 *)(rows + place);
+                const uint4 term = *(const uint4 *)terms;
+                const half2 root = half2_of(term.y), level = half2_of(term.z);
+                const half2 value = half2_of(term.w);
                 unsigned row[GROUPS][FF_TILE / 2];
 #pragma unroll
                 for (int g = 0; g < GROUPS; g++) {
                     const uint4 all = at[g * FF_WARP];
                     row[g][0] = all.x, row[g][1] = all.y, row[g][2] = all.z, row[g][3] = all.w;
                 }
-                next = *(const uint4 *)++terms;
+                place = place_of(*++terms);
                 for_all([&](int g, int i) {
                     half2 t = __hmul2(half2_of(row[g][i]), root);
                     den[g][i] = __hfma2(t, t, den[g][i]);
                     mean[g][i] = __hfma2(t, level, mean[g][i]);
                     num[g][i] = __hfma2(t, value, num[g][i]);
                 });
-            }
+            } while (--n_left);
             for_all([&](int g, int i) {
                 den[g][i] = __hfma2(__hneg2(mean[g][i]), mean[g][i], den[g][i]);
             });

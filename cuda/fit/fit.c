@@ -14,16 +14,22 @@ static void raise_thresholds(ff_stream *stream, const ff_pass *pass, int *list) 
     ff_step_score(stream, pass, (*list)++);
 }
 
+/* The turn ends half way, so that the next pass fills the gaps between this one's last kernels. */
 static void run_cascade(ff_stream *stream, const ff_pass *pass, bool prune) {
+    bool has_bounds = prune && pass->bank.bound_fragments;
+    int list = 0;
+    ff_stream_begin_turn(stream);
     ff_step_prepare(stream, pass);
     ff_step_fold(stream, pass);
-    if (prune && pass->bank.bound_fragments) {
-        int list = 0;
+    if (has_bounds) {
         ff_step_bound(stream, pass);
         ff_step_shortlist(stream, pass);
         ff_step_sparse_bound(stream, pass);
         raise_thresholds(stream, pass, &list);
         if (ff_step_eclipse(stream, pass)) raise_thresholds(stream, pass, &list);
+    }
+    ff_stream_end_turn(stream);
+    if (has_bounds) {
         if (ff_step_screen(stream, pass)) raise_thresholds(stream, pass, &list);
         ff_step_direct(stream, pass);
         ff_step_list_survivors(stream, pass, list);

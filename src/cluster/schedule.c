@@ -9,8 +9,8 @@
 #define SHORTEST_UNIT_SECONDS 0.005
 #define LONGEST_UNIT_SECONDS 10.0 /* past this, a unit need not even fill its device */
 #define DRAIN_SECONDS 10.0
-#define UNIT_BYTES 64e6
-#define RANK_BYTES 256e6 /* for the units of all of a rank's workers */
+#define UNIT_BYTES 110e6
+#define RANK_BYTES 640e6 /* for the units of all of a rank's workers */
 /* Each part prunes by its own best jobs alone, so a part much shorter than this wastes time. With a
  * large bank it may be as short as the second limit. */
 #define SHORTEST_PART_JOBS 1024.0

@@ -8,11 +8,12 @@
 
 enum {
     LOOKAHEAD_BYTES = 1 << 20,
-    STRETCH_ROWS = 1 << 20, /* of statuses read at once */
-    SPAN_POINTS = 1 << 20,  /* read at once, unless one curve has more */
-    SAMPLED_SPANS = 15,     /* curves whose median span stands for a window's */
-    BYTES_PER_POINT = 100,  /* as read, cleaned, and in series */
-    BYTES_PER_PERIOD = 40   /* as read, as a job and as a hit */
+    STRETCH_ROWS = 1 << 20,          /* of statuses read at once */
+    SPAN_POINTS = 1 << 20,           /* read at once, unless one curve has more */
+    SAMPLED_SPANS = 15,              /* curves whose median span stands for a window's */
+    BYTES_PER_POINT = 112,           /* as read, cleaned, and in series */
+    BYTES_PER_REFINED_CURVE = 30000, /* its trials, hypotheses and portrait */
+    BYTES_PER_PERIOD = 40            /* as read, as a job and as a hit */
 };
 
 /* In jobs. Curves that need no fit are not timed, so this decides how many share a unit. */
@@ -93,6 +94,7 @@ static ff_code size_up(workspace *work, ff_unit *unit, ff_error *error) {
     ff_message *window = ff_message_new(FF_MESSAGE_WINDOW, *unit, n_curves * sizeof(ff_curve_size));
     if (!window) return ff_no_memory(error);
     ff_curve_size *sizes = (ff_curve_size *)window->payload;
+    double refined_bytes = setup->outline.settings.refine ? BYTES_PER_REFINED_CURVE : 0;
     double row_bytes =
         (double)(ff_results_bytes(1, ff_plan_shape(setup->plan), ff_plan_added_shape(setup->plan)) -
                  sizeof(struct ff_result_block));
@@ -102,7 +104,7 @@ static ff_code size_up(workspace *work, ff_unit *unit, ff_error *error) {
         double cost = ff_plan_cost(setup->plan, n_points, n_periods, work->span_days[i]);
         sizes[i].cost = FF_MAX(cost, LEAST_COST);
         sizes[i].fixed_cost = ff_plan_fixed_cost(setup->plan, n_points);
-        sizes[i].bytes = 2 * row_bytes + BYTES_PER_POINT * (double)n_points +
+        sizes[i].bytes = 2 * row_bytes + refined_bytes + BYTES_PER_POINT * (double)n_points +
                          BYTES_PER_PERIOD * (double)FF_MAX(n_periods, 0);
         window->unit.cost += sizes[i].cost;
     }
