@@ -20,7 +20,7 @@ from cluster_kit import MOCK
 from workloads import GPU_THREADS, MAX_PEAK_MIB, amount, fit, make_workload
 
 TARGET = 10_000  # curves a second, to keep up with the search
-LIKE_A_GPU = ["--threads", GPU_THREADS, "--batches", 4, "--batch-jobs", 10**9]
+LIKE_A_GPU = ["--threads", GPU_THREADS, "--batches", 6, "--batch-jobs", 10**9]
 CLEAN_ONLY = ["--refine", "off", "--max-periods", 1, *LIKE_A_GPU]
 # name: the options of h5py's create_dataset. `chunks` counts values.
 STORAGES: dict[str, dict[str, Any]] = {

@@ -31,29 +31,36 @@ struct Quad {
     uint4 padding;
 };
 
-// A job's rows are scaled to suit FP16, and so that the test is num^2 < den.
-struct Scales {
-    float threshold, num, den;
-
-    __device__ Scales(const ff_pass &pass, int job) {
-        threshold = pass.audit ? AUDIT_THRESHOLD : fminf(threshold_of(pass, job), 1);
-        num = 128 * fminf(rsqrtf(threshold), 64);
-        den = threshold * num * num;
-    }
-};
-
 // The most that any window of a job holds: of the sum of (wy)+^2 / w, and of a band's weight as a
 // share. They are floats, which order as integers.
 struct Fullest {
     int energy, share;
 };
 
+// A job as a column of the products. Its rows are scaled to suit FP16, and so that the test is
+// num^2 < den.
+struct Column {
+    int job, curve;
+    float points, threshold; // the latter NaN past the last job
+    float goal, num_scale, den_scale;
+    Fullest fullest;
+};
+
+__device__ Column column_of(const ff_pass &pass, int place) {
+    const int job = min(place, pass.n_jobs - 1), curve = pass.jobs[job].curve;
+    const float threshold = threshold_of(pass, job);
+    const float goal = pass.audit ? AUDIT_THRESHOLD : fminf(threshold, 1);
+    const float num_scale = 128 * fminf(rsqrtf(goal), 64);
+    return {job,  curve,     pass.curves[curve].effective_points, place == job ? threshold : NAN,
+            goal, num_scale, goal * num_scale * num_scale,        {}};
+}
+
 // A block's shared memory. `bins` and `cells` are zero between jobs.
 struct Folded {
     Quad *quads;
-    int *bins;        // [row][phase]
-    int *cells;       // [each band's weight, then the energy][phase / CELL]
-    Fullest *fullest; // [job]
+    int *bins;  // [row][phase]
+    int *cells; // [each band's weight, then the energy][phase / CELL]
+    Column *columns;
 
     static __host__ __device__ int n_sums(const ff_gpu_bank &bank) {
         return N_ROWS * bank.n_phases + (bank.n_bands + 1) * bank.n_phases / CELL;
@@ -61,12 +68,12 @@ struct Folded {
 
     static int64_t bytes(const ff_gpu_bank &bank) {
         return bank.n_phases / FF_WINDOW_SHIFTS * sizeof(Quad) + n_sums(bank) * sizeof(int) +
-               JOBS * sizeof(Fullest);
+               JOBS * sizeof(Column);
     }
 
     __device__ Folded(const ff_gpu_bank &bank, char *memory)
         : quads((Quad *)memory), bins((int *)(quads + bank.n_phases / FF_WINDOW_SHIFTS)),
-          cells(bins + N_ROWS * bank.n_phases), fullest((Fullest *)(bins + n_sums(bank))) {}
+          cells(bins + N_ROWS * bank.n_phases), columns((Column *)(bins + n_sums(bank))) {}
 };
 
 // A warp for each row of cells, which it leaves zero.
@@ -95,14 +102,14 @@ __device__ void find_fullest(const ff_pass &pass, const ff_gpu_curve &curve, int
 }
 
 // The whole block folds one job.
-__device__ void fold_job(const ff_pass &pass, int job, int column, const Folded &folded) {
+__device__ void fold_job(const ff_pass &pass, int column, const Folded &folded) {
+    Column &own = folded.columns[column];
     const ff_gpu_eclipses &eclipses = pass.bank.eclipses;
-    const int n_phases = pass.bank.n_phases, n_bands = pass.bank.n_bands, c = pass.jobs[job].curve;
+    const int n_phases = pass.bank.n_phases, n_bands = pass.bank.n_bands, c = own.curve;
     const ff_gpu_curve &curve = pass.curves[c];
-    const double frequency = pass.jobs[job].frequency;
+    const double frequency = pass.jobs[own.job].frequency;
     const float spread = pass.margin_scale * (eclipses.spread + ROUNDING);
     const float energy_steps = curve.y_unit / ENERGY_UNIT * (curve.y_unit / FF_WEIGHT_UNIT);
-    if (threadIdx.x == 0) folded.fullest[column] = {};
     for (int b = 0; b < n_bands; b++) {
         const ff_batch_band &band = pass.bands[int64_t(c) * n_bands + b];
         const float depth = eclipses.depth[b]; // at most 1; and a quarter of V fits in an int
@@ -121,10 +128,9 @@ __device__ void fold_job(const ff_pass &pass, int job, int column, const Folded 
                           __float2int_ru(__fdividef(wy * wy, w) * energy_steps));
         }
     }
-    const Scales scales(pass, job);
-    const float y_unit = scales.num * curve.y_unit;
-    const float w_unit = scales.den * FF_WEIGHT_UNIT * (1 - pass.margin_scale * ROUNDING);
-    const float v_unit = sqrtf(scales.den) * FF_WEIGHT_UNIT * 4 * (1 + spread);
+    const float y_unit = own.num_scale * curve.y_unit;
+    const float w_unit = own.den_scale * FF_WEIGHT_UNIT * (1 - pass.margin_scale * ROUNDING);
+    const float v_unit = sqrtf(own.den_scale) * FF_WEIGHT_UNIT * 4 * (1 + spread);
     __syncthreads();
     for (int p = threadIdx.x; p < n_phases; p += blockDim.x) {
         auto &rows = folded.quads[p / FF_WINDOW_SHIFTS].rows;
@@ -134,7 +140,7 @@ __device__ void fold_job(const ff_pass &pass, int job, int column, const Folded 
         rows[V][column][p % FF_WINDOW_SHIFTS] = __float2half_ru(bin[V * n_phases] * v_unit);
         bin[Y * n_phases] = bin[W * n_phases] = bin[V * n_phases] = 0;
     }
-    find_fullest(pass, curve, folded.cells, folded.fullest[column]);
+    find_fullest(pass, curve, folded.cells, own.fullest);
     __syncthreads();
 }
 
@@ -147,20 +153,20 @@ __device__ bool suits(const ff_gpu_template &shape, float points) {
 
 // Lane 4 member + part looks after one member of a tile with the jobs 2 part and 2 part + 1.
 struct Pairs {
-    int k, job[2];
+    const Column *columns; // the two
+    int k;
+    float upper[2];
     bool wanted[2];
 
-    __device__ Pairs(const ff_pass &pass, int tile, int first_job)
-        : k(pass.bank.eclipses.tiles[tile].members[lane_index() / 4]) {
+    __device__ Pairs(const ff_pass &pass, int tile, const Folded &folded)
+        : columns(folded.columns + lane_index() % 4 * 2),
+          k(pass.bank.eclipses.tiles[tile].members[lane_index() / 4]) {
 #pragma unroll
         for (int c = 0; c < 2; c++) {
-            const int place = first_job + lane_index() % 4 * 2 + c;
-            job[c] = min(place, pass.n_jobs - 1);
-            const float points = pass.curves[pass.jobs[job[c]].curve].effective_points;
-            const float upper = __half2float(upper_of(pass, job[c], max(k, 0)));
-            wanted[c] = (k >= 0) & (place == job[c]) &
-                        (suits(pass.bank.templates[max(k, 0)], points) || pass.audit) &
-                        (upper >= threshold_of(pass, job[c]));
+            upper[c] = __half2float(upper_of(pass, columns[c].job, max(k, 0)));
+            wanted[c] = (k >= 0) &
+                        (suits(pass.bank.templates[max(k, 0)], columns[c].points) || pass.audit) &
+                        (upper[c] >= columns[c].threshold);
         }
     }
 
@@ -175,51 +181,61 @@ struct FloorBounds {
     float num, den, min_den;
 };
 
-__device__ FloorBounds bound_floor(const ff_pass &pass, int tile, int k, int job) {
-    const int n_bands = pass.bank.n_bands, member = lane_index() / 4, c = pass.jobs[job].curve;
-    const ff_gpu_curve &curve = pass.curves[c];
+// Of both jobs at once, so that their loads overlap.
+__device__ void bound_floors(const ff_pass &pass, int tile, const Pairs &pairs,
+                             FloorBounds (&bounds)[2]) {
+    const int n_bands = pass.bank.n_bands, member = lane_index() / 4, k = max(pairs.k, 0);
     const float gamma = ff_fp32_error(pass.bank.n_phases, n_bands);
     const float scale = pass.bank.eclipses.tiles[tile].scale[member];
-    float num = curve.y_error * 2 * pass.bank.templates[k].peak * scale, den = 0, random_den = 0;
+    float num[2] = {}, den[2] = {}, random_den[2] = {};
     for (int b = 0; b < n_bands; b++) {
-        const ff_gpu_job_band &folded = pass.job_bands[int64_t(job) * n_bands + b];
         const ff_eclipse_floor &floor =
             pass.bank.eclipses.floors[(int64_t(tile) * FF_TILE + member) * n_bands + b];
-        auto swing = [&](int row, int power) {
-            float sum = gamma * folded.length[row] * floor.length[power];
 #pragma unroll
-            for (int g = 0; g < FF_N_GROUPS / 4; g++) {
-                float4 x = __ldg((const float4 *)folded.norms[row] + g);
-                float4 f = __ldg((const float4 *)floor.norms[power] + g);
-                sum = fmaf(x.x, f.x, fmaf(x.y, f.y, fmaf(x.z, f.z, fmaf(x.w, f.w, sum))));
-            }
-            return pass.margin_scale * (1 + ROUNDING) * sum;
-        };
-        const float weight = curve.weight[b], mean = swing(1, 0);
-        num += swing(0, 0);
-        den += weight * (floor.mean_square - ROUNDING * fabsf(floor.mean_square)) - swing(1, 1) -
-               (weight > 0 ? mean * mean / weight : 0);
-        random_den += float(pass.bands[int64_t(c) * n_bands + b].freedom *
-                            pass.bank.bands[int64_t(k) * n_bands + b].variance);
+        for (int c = 0; c < 2; c++) {
+            const Column &column = pairs.columns[c];
+            const ff_gpu_job_band &folded = pass.job_bands[int64_t(column.job) * n_bands + b];
+            auto swing = [&](int row, int power) {
+                float sum = gamma * folded.length[row] * floor.length[power];
+#pragma unroll
+                for (int g = 0; g < FF_N_GROUPS / 4; g++) {
+                    float4 x = __ldg((const float4 *)folded.norms[row] + g);
+                    float4 f = __ldg((const float4 *)floor.norms[power] + g);
+                    sum = fmaf(x.x, f.x, fmaf(x.y, f.y, fmaf(x.z, f.z, fmaf(x.w, f.w, sum))));
+                }
+                return pass.margin_scale * (1 + ROUNDING) * sum;
+            };
+            const float weight = pass.curves[column.curve].weight[b], mean = swing(1, 0);
+            num[c] += swing(0, 0);
+            den[c] += weight * (floor.mean_square - ROUNDING * fabsf(floor.mean_square)) -
+                      swing(1, 1) - (weight > 0 ? __fdividef(mean * mean, weight) : 0);
+            random_den[c] += float(pass.bands[int64_t(column.curve) * n_bands + b].freedom *
+                                   pass.bank.bands[int64_t(k) * n_bands + b].variance);
+        }
     }
-    const Scales scales(pass, job);
-    return {num * scales.num, den * scales.den,
-            curve.min_coverage * random_den * scale * scale * scales.den};
+#pragma unroll
+    for (int c = 0; c < 2; c++) {
+        const Column &column = pairs.columns[c];
+        const ff_gpu_curve &curve = pass.curves[column.curve];
+        num[c] += curve.y_error * 2 * pass.bank.templates[k].peak * scale;
+        bounds[c] = {num[c] * column.num_scale, den[c] * column.den_scale,
+                     curve.min_coverage * random_den[c] * scale * scale * column.den_scale};
+    }
 }
 
 // Over the threshold, a bound that needs no shifts: the eclipses can gain no more than the energy
 // in their windows, which settles the curves that have a good fit elsewhere.
 __device__ float windows_ratio(const ff_pass &pass, const ff_eclipse_tile &tile,
-                               const FloorBounds &floor, Fullest fullest, const Scales &scales) {
+                               const FloorBounds &floor, const Column &column) {
     const float n_windows = tile.n_windows * (1 + ROUNDING);
-    const float share = pass.margin_scale * n_windows * __int_as_float(fullest.share);
+    const float share = pass.margin_scale * n_windows * __int_as_float(column.fullest.share);
     float of_eclipses = FF_ECLIPSE_SHARE - share;
-    float of_floor = floor.den - share * tile.shortfall[lane_index() / 4] * scales.den;
+    float of_floor = floor.den - share * tile.shortfall[lane_index() / 4] * column.den_scale;
     if (of_floor < floor.min_den) // den exceeds both bounds, and so any mean of the two
         of_eclipses *= 0.875f, of_floor = 0.875f * of_floor + 0.125f * floor.min_den;
     if (!(of_eclipses > 0 && of_floor > 0)) return INFINITY;
-    const float energy = n_windows * __int_as_float(fullest.energy);
-    return 1.01f * (floor.num * floor.num / of_floor + energy / (of_eclipses * scales.threshold));
+    const float energy = n_windows * __int_as_float(column.fullest.energy);
+    return 1.01f * (floor.num * floor.num / of_floor + energy / (of_eclipses * column.goal));
 }
 
 // Slides the tile over all shifts, four at a time. The rows of a product are the members at two
@@ -247,11 +263,19 @@ __device__ __forceinline__ void slide(const ff_pass &pass, const ff_eclipse_tile
         first_quad[w] = tile.first_phase[w] / FF_WINDOW_SHIFTS + lane_index() % 4 * 2;
         load(data[0][w], first_quad[w]);
     }
+    // A product starts from four registers in a row. Unless a shuffle hides that two of them repeat
+    // the others, the compiler copies them there at every step.
+    float first_num[4], first_den[4];
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        first_num[i] = __shfl_sync(ALL_LANES, floor[i % 2].num, lane_index());
+        first_den[i] = __shfl_sync(ALL_LANES, floor[i % 2].den, lane_index());
+    }
     auto take_step = [&](int step, int older) {
         float num[2][4], squares[2][4], mean[4] = {};
 #pragma unroll
         for (int i = 0; i < 8; i++)
-            num[i / 4][i % 4] = floor[i % 2].num, squares[i / 4][i % 4] = floor[i % 2].den;
+            num[i / 4][i % 4] = first_num[i % 4], squares[i / 4][i % 4] = first_den[i % 4];
 #pragma unroll
         for (int w = 0; w < WINDOWS; w++)
             load(data[older ^ 1][w], first_quad[w] + step + 1);
@@ -286,11 +310,12 @@ __device__ __forceinline__ void slide(const ff_pass &pass, const ff_eclipse_tile
     }
 }
 
-// Lowers a pair's bound to this many times its threshold.
-__device__ void record(const ff_pass &pass, int job, int k, float ratio) {
-    const float upper = ratio * Scales(pass, job).threshold;
+// Lowers the bound of the lane's pair `c` to this many times its goal.
+__device__ void record(const ff_pass &pass, const Pairs &pairs, int c, float ratio) {
+    const int job = pairs.columns[c].job, k = pairs.k;
+    const float upper = ratio * pairs.columns[c].goal;
     if (pass.audit) audit_of(pass, job, k) = fminf(audit_of(pass, job, k), upper);
-    if (pass.audit || !(upper < __half2float(upper_of(pass, job, k)))) return;
+    if (pass.audit || !(upper < pairs.upper[c])) return;
     upper_of(pass, job, k) = __float2half_ru(ratio < 1 ? 0 : upper);
     if (ratio >= 1) offer_guess(pass, job, upper, k);
 }
@@ -298,14 +323,12 @@ __device__ void record(const ff_pass &pass, int job, int k, float ratio) {
 __device__ void bound_tile(const ff_pass &pass, int index, Pairs pairs, const Folded &folded) {
     const ff_eclipse_tile &tile = pass.bank.eclipses.tiles[index];
     FloorBounds floor[2];
+    bound_floors(pass, index, pairs, floor);
 #pragma unroll
     for (int c = 0; c < 2; c++) {
         if (pairs.wanted[c]) {
-            floor[c] = bound_floor(pass, index, pairs.k, pairs.job[c]);
-            float ratio =
-                windows_ratio(pass, tile, floor[c], folded.fullest[lane_index() % 4 * 2 + c],
-                              Scales(pass, pairs.job[c]));
-            if (ratio < 1 || pass.audit) record(pass, pairs.job[c], pairs.k, ratio);
+            float ratio = windows_ratio(pass, tile, floor[c], pairs.columns[c]);
+            if (ratio < 1 || pass.audit) record(pass, pairs, c, ratio);
             pairs.wanted[c] = !(ratio < 1) || pass.audit;
         }
         if (!pairs.wanted[c]) floor[c] = {-1e9f, 0, 1};
@@ -320,7 +343,7 @@ __device__ void bound_tile(const ff_pass &pass, int index, Pairs pairs, const Fo
 #pragma unroll
     for (int c = 0; c < 2; c++)
         if (pairs.wanted[c])
-            record(pass, pairs.job[c], pairs.k, highest[c] * (1 + pass.margin_scale * ROUNDING));
+            record(pass, pairs, c, highest[c] * (1 + pass.margin_scale * ROUNDING));
 }
 
 // A block folds eight jobs into shared memory, and its warps take the tiles of a slab in turn.
@@ -335,16 +358,20 @@ __global__ void __launch_bounds__(THREADS, 3) eclipse(ff_pass pass) {
         const int first_job = item % n_groups * JOBS, slab = item / n_groups * SLAB;
         const int first_tile = slab + (threadIdx.x / FF_WARP + item) % n_warps;
         const int end_tile = min(slab + SLAB, n_tiles);
+        __syncthreads();
+        if (threadIdx.x < JOBS)
+            folded.columns[threadIdx.x] = column_of(pass, first_job + threadIdx.x);
+        __syncthreads();
         bool any = false;
         for (int tile = first_tile; tile < end_tile && !any; tile += n_warps)
-            any = Pairs(pass, tile, first_job).worthwhile(pass);
+            any = Pairs(pass, tile, folded).worthwhile(pass);
         for (int i = threadIdx.x; i < Folded::n_sums(pass.bank); i += blockDim.x)
             folded.bins[i] = 0;
         if (!__syncthreads_or(any)) continue;
         for (int column = 0; column < JOBS; column++)
-            fold_job(pass, min(first_job + column, pass.n_jobs - 1), column, folded);
+            fold_job(pass, column, folded);
         for (int tile = first_tile; tile < end_tile; tile += n_warps) {
-            const Pairs pairs(pass, tile, first_job);
+            const Pairs pairs(pass, tile, folded);
             if (pairs.worthwhile(pass)) bound_tile(pass, tile, pairs, folded);
         }
     }
