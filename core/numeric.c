@@ -5,26 +5,34 @@
 
 #include "core/random.h"
 
-/* Hoare's selection. Random pivots keep it linear for values in any order. */
+/* Moves the values under `limit` to the front, and counts them. A branch here would be a guess. */
+static int64_t partition(double *values, int64_t n, double limit) {
+    int64_t n_under = 0;
+    for (int64_t i = 0; i < n; i++) {
+        double value = values[i];
+        values[i] = values[n_under];
+        values[n_under] = value;
+        n_under += value < limit;
+    }
+    return n_under;
+}
+
+/* Random pivots keep it linear for values in any order. */
 double ff_nth_least(double *values, int64_t n, int64_t rank) {
     ff_random random = {0};
-    for (int64_t low = 0, high = n - 1; low < high;) {
-        double pivot = values[low + ff_random_below(&random, high - low + 1)];
-        int64_t left = low, right = high;
-        while (left <= right) {
-            while (values[left] < pivot)
-                left++;
-            while (values[right] > pivot)
-                right--;
-            if (left > right) break;
-            double swap = values[left];
-            values[left++] = values[right];
-            values[right--] = swap;
+    while (n > 1) {
+        double pivot = values[ff_random_below(&random, n)];
+        int64_t n_under = partition(values, n, pivot);
+        if (n_under == 0) { /* the pivot is the least, and may have many equals */
+            n_under = partition(values, n, nextafter(pivot, INFINITY));
+            if (rank < n_under || !(pivot < INFINITY)) return pivot;
         }
-        if (right < rank) low = left;
-        if (rank < left) high = right;
+        if (rank < n_under)
+            n = n_under;
+        else
+            values += n_under, n -= n_under, rank -= n_under;
     }
-    return values[rank];
+    return values[0];
 }
 
 double ff_median(double *values, int64_t n) {

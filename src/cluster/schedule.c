@@ -9,7 +9,7 @@
 #define SHORTEST_UNIT_SECONDS 0.005
 #define LONGEST_UNIT_SECONDS 10.0 /* past this, a unit need not even fill its device */
 #define DRAIN_SECONDS 10.0
-#define UNIT_BYTES 110e6
+#define UNIT_BYTES 64e6  /* unless the device needs more to fill it */
 #define RANK_BYTES 640e6 /* for the units of all of a rank's workers */
 /* Each part prunes by its own best jobs alone, so a part much shorter than this wastes time. With a
  * large bank it may be as short as the second limit. */
@@ -182,7 +182,7 @@ void ff_schedule_drop_survey(ff_schedule *schedule, int survey) {
 }
 
 /* Takes at least one curve from the window, and more while they stay within the limits. */
-static ff_unit cut_curves(ff_schedule *schedule, double most_cost, double most_bytes) {
+static ff_unit cut_curves(ff_schedule *schedule, const pace *rank, double most_cost) {
     const ff_unit *window = &schedule->window->unit;
     const ff_curve_size *size = (const ff_curve_size *)schedule->window->payload;
     size += schedule->next_curve - window->begin;
@@ -191,7 +191,8 @@ static ff_unit cut_curves(ff_schedule *schedule, double most_cost, double most_b
     for (double bytes = size->bytes; unit.end < window->end && unit.cost < most_cost; unit.end++) {
         size++;
         bytes += size->bytes;
-        if (size->cost > most_cost || bytes > most_bytes) break;
+        if (size->cost > most_cost || bytes > RANK_BYTES / rank->n_workers) break;
+        if (bytes > UNIT_BYTES && unit.cost >= rank->batch_jobs) break;
         unit.cost += size->cost;
     }
     schedule->next_curve = unit.end;
@@ -242,7 +243,7 @@ static ff_code cut(ff_schedule *schedule, const pace *rank, ff_message **order, 
     double split_cost = unordered_split_cost(schedule);
     if (split_cost == 0) {
         if (schedule->draining || ff_schedule_needs_window(schedule)) return FF_OK;
-        ff_unit unit = cut_curves(schedule, cost, FF_MIN(UNIT_BYTES, RANK_BYTES / rank->n_workers));
+        ff_unit unit = cut_curves(schedule, rank, cost);
         if (!schedule->divisible || unit.cost <= 2 * FF_MAX(part_cost, unit.fixed_cost)) {
             *order = ff_message_new(FF_MESSAGE_CURVES, unit, 0);
             return *order ? FF_OK : ff_no_memory(error);

@@ -66,8 +66,9 @@ static double total(double (*measure)(weighted_value), const weighted_value *val
     return sum;
 }
 
-/* Lowers the weights of the points whose measure, which is proportional to w, is too great. */
-static inline void cap(double (*measure)(weighted_value), weighted_value *values, int n_points) {
+/* Lowers the weights of the points whose measure, which is proportional to w, is too great. Says
+ * whether there were any. */
+static inline bool cap(double (*measure)(weighted_value), weighted_value *values, int n_points) {
     double greatest[CAP_RANK] = {0};
     for (int i = 0; i < n_points; i++) {
         double next = measure(values[i]);
@@ -78,9 +79,10 @@ static inline void cap(double (*measure)(weighted_value), weighted_value *values
         }
     }
     double limit = CAP_FACTOR * greatest[CAP_RANK - 1];
-    if (!(limit > 0 && greatest[0] > limit)) return;
+    if (!(limit > 0 && greatest[0] > limit)) return false;
     for (int i = 0; i < n_points; i++)
         if (measure(values[i]) > limit) values[i].w *= limit / measure(values[i]);
+    return true;
 }
 
 static void add_model_variance(weighted_value *values, int n_points) {
@@ -109,10 +111,8 @@ ff_code ff_scan_points(const ff_batch *batch, int64_t curve, int n_points, ff_sc
     centre_bands(points, values, n_points);
     add_model_variance(values, n_points);
     centre_bands(points, values, n_points);
-    for (int round = 0; round < CAP_ROUNDS; round++) {
-        cap(chi2_of, values, n_points);
+    for (int round = 0; round < CAP_ROUNDS && cap(chi2_of, values, n_points); round++)
         centre_bands(points, values, n_points);
-    }
     quantise(points, values, n_points);
     free(values);
     return FF_OK;
