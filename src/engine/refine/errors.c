@@ -3,14 +3,12 @@
 #include "core/floats.h"
 #include "core/util.h"
 
-/* No template is the star's own shape. In simulations, that widens timing errors by this much. */
-#define MISFIT_FACTOR 1.08
-/* Nor does it reach as far as the star does. Even where no misfit shows, its range is off by about
- * this share in simulations. */
+/* No template reaches quite as far as the star does. Even where no misfit shows, its range is off
+ * by about this share in simulations. */
 #define RANGE_SHARE 0.03
 /* In simulations, which points count as wild moves the scatter by this share, and uneven sampling
  * widens the errors of a slow variation by this much. */
-#define WILD_SHARE 0.03
+#define WILD_SHARE 0.015
 #define UNEVEN_FACTOR 1.1
 
 static double quadratic_form(const double lower[FF_N_POLISHED][FF_N_POLISHED], const double *x) {
@@ -32,8 +30,9 @@ static double standard_error(const ff_measuring *found, const ff_series_curve *c
     if (!ff_solve_symmetric(FF_N_POLISHED, &curvature[0][0], wanted)) return INFINITY;
     double freedom = n_kept - curve->n_sets - FF_N_POLISHED;
     freedom = fmax(1, fmax(freedom / 2, freedom - TEMPLATE_PARAMETERS));
-    double seen = quadratic_form(found->seen, wanted) * n_kept / freedom;
-    return MISFIT_FACTOR * sqrt(fmax(quadratic_form(found->expected, wanted), seen));
+    double variance =
+        fmax(quadratic_form(found->expected, wanted), quadratic_form(found->seen, wanted));
+    return sqrt(variance * n_kept / freedom);
 }
 
 /* Those errors take the points for independent. Weighing gave its own, which do not. */
