@@ -10,7 +10,12 @@
 #include "io/table/number.h"
 
 /* Ids are compared for their spelling only in imports that a person could have put together. */
-enum { MAX_SPELLINGS = 1000, LABEL_BYTES = 1024 };
+enum { MAX_SPELLINGS = 1000, LABEL_BYTES = 1024, N_KNOWN_BANDS = 32 };
+
+typedef struct {
+    char given[FF_NAME_SIZE];
+    int index;
+} known_band;
 
 typedef struct {
     ff_importer *importer;
@@ -20,13 +25,12 @@ typedef struct {
     int64_t n_kept, dropped[FF_N_REASONS + FF_MAX_TESTS];
     double greatest_time;       /* as the table has it */
     ff_position first_position; /* of a file that is one star */
-    /* The star and the band in hand, which the next row often has too. */
+    /* The star in hand, which the next row often has too. */
     char id[FF_MAX_ID_BYTES + 1];
     size_t n_sorted; /* when it was selected */
     const char *merged_into;
     ff_position *star_position;
-    char band[FF_NAME_SIZE];
-    int band_index;
+    known_band bands[N_KNOWN_BANDS]; /* the latest for each first letter */
     uint32_t kind, group;
     char label[LABEL_BYTES]; /* of that group */
     size_t prefix_length;    /* of all this table's labels */
@@ -192,13 +196,14 @@ static ff_code keep_point(row_reader *reader, ff_point point, const ff_channel *
     ff_importer *importer = reader->importer;
     const ff_channels *channels = &reader->mapping->channels;
     const char *given = ff_point_band(reader->table, channels, channel);
-    if (strcmp(given, reader->band) != 0) {
+    known_band *known = &reader->bands[(unsigned char)*given % N_KNOWN_BANDS];
+    if (strcmp(given, known->given) != 0) {
         const char *band = ff_channels_band_name(channels, given);
-        reader->band_index = (int)ff_names_find(&importer->bands.names, band);
-        if (reader->band_index < 0) FF_TRY(add_band(reader, band, &reader->band_index, error));
-        remember(reader->band, sizeof reader->band, given);
+        known->index = (int)ff_names_find(&importer->bands.names, band);
+        if (known->index < 0) FF_TRY(add_band(reader, band, &known->index, error));
+        remember(known->given, sizeof known->given, given);
     }
-    point.band = reader->band_index;
+    point.band = known->index;
     point.group = reader->group;
     importer->bands.counts[point.band]++;
     reader->n_kept++;
