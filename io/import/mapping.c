@@ -14,6 +14,9 @@
 static const ff_recipe usual_sentinels = {.text[FF_KEY_MISSING] =
                                               "-99.9, -99.99, -99.999, -999, -9999, -99999"};
 
+/* A position that is off by this much moves a barycentric time by up to 0.15 s. */
+#define FAR_ARCSEC 60.0
+
 static ff_code name_columns(const ff_finder *finder, ff_error *error) {
     ff_items names;
     FF_TRY(ff_recipe_items(&finder->recipe, FF_KEY_COLUMNS, &names, error));
@@ -25,19 +28,8 @@ static ff_code name_columns(const ff_finder *finder, ff_error *error) {
     return ff_table_rename(finder->table, (const char *const *)names.items, error);
 }
 
-static ff_code map_position(ff_mapping *mapping, const ff_finder *finder, ff_error *error) {
-    ff_position_columns *columns = &mapping->position_columns;
-    *columns = (ff_position_columns){-1, -1, .ra_unit_deg = 1};
-    FF_TRY(ff_recipe_number(&finder->recipe, FF_KEY_RADIUS, &mapping->radius_arcsec, error));
-    ff_items given;
-    FF_TRY(ff_recipe_items(&finder->recipe, FF_KEY_POSITION, &given, error));
-    if (given.count == 2) mapping->position = ff_position_parse(given.items[0], given.items[1]);
-    if (given.count > 0 && isnan(mapping->position.ra_deg))
-        return ff_fail(error, FF_BAD_INPUT,
-                       "--position takes RA,DEC in degrees or as H:M:S,D:M:S, not \"%s\"",
-                       finder->recipe.text[FF_KEY_POSITION]);
-    if (given.count > 0) return FF_OK;
-
+static ff_code find_position_columns(ff_position_columns *columns, const ff_finder *finder,
+                                     ff_error *error) {
     FF_TRY(ff_find_column(finder, FF_KEY_RA, "ra", &columns->ra, error));
     FF_TRY(ff_find_column(finder, FF_KEY_DEC, "dec", &columns->dec, error));
     if (columns->ra < 0 || columns->dec < 0) {
@@ -47,6 +39,39 @@ static ff_code map_position(ff_mapping *mapping, const ff_finder *finder, ff_err
     FF_TRY(ff_find_unit(finder, columns->ra, "ra", &columns->ra_unit_deg, error));
     columns->dec_unit_deg = columns->ra_unit_deg == 15 ? 1 : columns->ra_unit_deg;
     return ff_find_unit(finder, columns->dec, "dec", &columns->dec_unit_deg, error);
+}
+
+/* Hours taken for degrees, or a lost sign, would move barycentric times by minutes. */
+static ff_code check_given_position(const ff_mapping *mapping, const ff_finder *finder,
+                                    ff_error *error) {
+    ff_position own = ff_position_of_keywords(finder->table);
+    ff_position_columns columns = mapping->position_columns;
+    ff_error overruled;
+    if (find_position_columns(&columns, finder, &overruled) == FF_OK && columns.ra >= 0) {
+        if (!ff_table_sample(finder->table) ||
+            ff_position_read(finder->table, &columns, &own, &overruled) != FF_OK)
+            own = mapping->position;
+        ff_table_rewind(finder->table);
+    }
+    double arcsec = ff_position_separation_arcsec(own, mapping->position);
+    if (!(arcsec > FAR_ARCSEC)) return FF_OK;
+    return ff_counts_add_file(finder->warnings, finder->path, error,
+                              "its own position lies %.3g degrees from --position, which is used",
+                              arcsec / 3600);
+}
+
+static ff_code map_position(ff_mapping *mapping, const ff_finder *finder, ff_error *error) {
+    mapping->position_columns = (ff_position_columns){-1, -1, .ra_unit_deg = 1};
+    FF_TRY(ff_recipe_number(&finder->recipe, FF_KEY_RADIUS, &mapping->radius_arcsec, error));
+    ff_items given;
+    FF_TRY(ff_recipe_items(&finder->recipe, FF_KEY_POSITION, &given, error));
+    if (given.count == 0) return find_position_columns(&mapping->position_columns, finder, error);
+    if (given.count == 2) mapping->position = ff_position_parse(given.items[0], given.items[1]);
+    if (isnan(mapping->position.ra_deg))
+        return ff_fail(error, FF_BAD_INPUT,
+                       "--position takes RA,DEC in degrees or as H:M:S,D:M:S, not \"%s\"",
+                       finder->recipe.text[FF_KEY_POSITION]);
+    return check_given_position(mapping, finder, error);
 }
 
 static bool starts_at_one_place(const ff_mapping *mapping, ff_table *table) {

@@ -105,6 +105,16 @@ def test_magnitudes_join_fluxes_of_a_known_unit(importer):
     assert importer.rest["kind"] == "flux"
 
 
+@pytest.mark.parametrize(
+    ("position", "warning"),
+    [("281.3,-19.7", None), ("281.3,19.7", "39.4 degrees"), ("18.7533,-19.7", "90.1 degrees")],
+)
+def test_a_given_position_far_from_the_files_own_gets_a_warning(importer, position, warning):
+    table = "mjd,mag,ra,dec\n58300.25,15,281.3,-19.7\n58301.25,15,281.3,-19.7\n"
+    assert len(importer.stars({"a.csv": table}, "--star", "V1", "--position", position)["V1"]) == 2
+    assert warning in importer.warnings if warning else "--position" not in importer.warnings
+
+
 def test_files_of_stars_far_apart_get_a_warning(importer):
     tables = {f"{dec}.csv": f"mjd,mag,ra,dec\n1,15,10,{dec}\n" for dec in (20, 21)}
     importer.stars(tables, "--star", "V1")
