@@ -228,7 +228,7 @@ typedef struct __attribute__((aligned(16))) {
 
 typedef struct {
     uint32_t n_listed[FF_MAX_LISTS], n_hits;
-    uint32_t n_sparse_jobs, n_direct_items; /* listed, and taken so far */
+    uint32_t n_sparse_jobs, n_direct_items, n_score_items; /* the first listed, the others taken */
 } ff_pass_counts;
 
 typedef struct {

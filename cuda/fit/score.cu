@@ -178,6 +178,22 @@ __device__ Pair take_listed(const ff_pass &pass, unsigned at, unsigned n_listed)
     return pair;
 }
 
+// A large prime scatters the blocks over the curves, so few run before theirs has a threshold.
+__device__ unsigned scattered(unsigned item, unsigned n) {
+    return unsigned(item % n * 2654435761ull % n);
+}
+
+// Slabs that need many confirmations take far longer than the rest. So where blocks are few, each
+// `claims` another when it is done.
+__device__ unsigned next_item(const ff_pass &pass, unsigned item, bool claims) {
+    __shared__ unsigned claimed;
+    if (!claims) return item + gridDim.x;
+    __syncthreads();
+    if (threadIdx.x == 0) claimed = atomicAdd(&pass.counts->n_score_items, 1);
+    __syncthreads();
+    return gridDim.x + claimed;
+}
+
 // A team for each pair. A block takes a stretch of the list, its warps in turn, so that they share
 // jobs; a short list is spread over all blocks. For all pairs, it takes a slab of templates and a
 // job for each team.
@@ -193,14 +209,15 @@ __global__ void __launch_bounds__(THREADS, M <= 128 ? 4 : 2) score(ff_pass pass,
     const unsigned n_listed = list == FF_ALL_PAIRS ? UINT_MAX : pass.counts->n_listed[list];
     // Teams that share templates are quicker, which repays scoring a few pairs needlessly. Lists of
     // guesses, which have a pair a job at most, stay lists.
-    const bool all = n_listed > unsigned(pass.n_jobs) * unsigned(n_templates - n_templates / 8);
+    const bool all = n_listed > unsigned(pass.n_jobs) * unsigned(n_templates - n_templates / 4);
     const unsigned n_groups = (pass.n_jobs + S::TEAMS - 1) / S::TEAMS;
     const int n_rounds =
         all ? S::LANES : min(1 + n_listed / (8 * gridDim.x * n_warps * S::TEAMS), S::LANES);
     const int n_steps = n_rounds * n_warps;
     const unsigned n_items = all ? n_groups * ((n_templates + SLAB - 1) / SLAB)
                                  : (n_listed + n_steps * S::TEAMS - 1) / (n_steps * S::TEAMS);
-    for (unsigned item = blockIdx.x; item < n_items; item += gridDim.x) {
+    for (unsigned item = blockIdx.x; item < n_items;
+         item = next_item(pass, item, all && list != FF_ALL_PAIRS)) {
         const int first = all ? item / n_groups * SLAB : 0;
         const int end = all ? min(first + SLAB, n_templates) : n_steps;
         for (int begin = first; begin < end; begin += n_steps) {
@@ -208,14 +225,12 @@ __global__ void __launch_bounds__(THREADS, M <= 128 ? 4 : 2) score(ff_pass pass,
             const int team = lane_index() % S::TEAMS;
             Pair mine;
             if (all) {
-                // A large prime scatters the blocks over the curves, so few run before theirs has
-                // a threshold.
-                int place = int(item % n_groups * 2654435761ull % n_groups) * S::TEAMS + team;
+                int place = int(scattered(item, n_groups)) * S::TEAMS + team;
                 int job = min(place, pass.n_jobs - 1), k = min(step, end - 1);
                 bool in_range = in_period_range(pass.bank.templates[k], pass.period[job]);
                 mine = pair_of(pass, job, k, job == place && k == step && in_range);
             } else {
-                unsigned at = (item * n_steps + step) * S::TEAMS + team;
+                unsigned at = (scattered(item, n_items) * n_steps + step) * S::TEAMS + team;
                 mine = take_listed(pass, step < end ? at : n_listed, n_listed);
             }
             S::settle_rounds(pass, fft, shared, mine);
