@@ -22,7 +22,7 @@ from cluster_faults import Campaign
 
 ON_ONE_THREAD = [*kit.SAMPLED, "--backend", "cpu", "--threads", 1]
 GATHERING_THREADS = ("main", "scout", "putter", "committer")
-WANTED_ROWS = 0.9 * 128 * 5900  # a second; see docs/performance.md for one GPU's rate
+WANTED_ROWS = 0.9 * 128 * 6400  # a second; see docs/performance.md for one GPU's rate
 
 
 class Run(NamedTuple):

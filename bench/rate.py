@@ -41,7 +41,7 @@ SAMPLED_WORKLOADS: dict[str, tuple[Words, dict[int, float]]] = {
 # name: the flags of make_workload.py, and the GPU's target for each `refine`
 SEARCH_WORKLOADS: dict[str, tuple[Words, dict[str, float]]] = {
     "standard": ([], {"off": 10_000, "on": 6_000}),
-    "sparse": (["--points", 40], {"off": 8_000}),
+    "sparse": (["--points", 40], {"off": 8_000, "on": 4_000}),
 }
 STORAGES: dict[str, Words] = {"plain": [], "gzip": ["--gzip", "--shuffle"]}
 
