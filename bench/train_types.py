@@ -2,8 +2,9 @@
 """Rebuild the built-in models of type and period, configs/learnt/types.txt.
 
 They learn from the catalogued stars of --data, from poorer copies of those, and from stars that
-training/ makes up. Fitting them all takes 90 s on an H200, and the models need scikit-learn. The
-fits stay in the work folder. Arguments that are not listed here go to `foldfit fit`.
+training/ makes up. Fitting them all takes 90 s on an H200, and the models need
+scripts/requirements-train.txt. The fits stay in the work folder. Arguments that are not
+listed here go to `foldfit fit`.
 """
 
 import argparse

@@ -1,10 +1,14 @@
-/* What a term sees of a point, and what it may do. No term knows the solver or the filter. */
+/* What a term sees of a point, and what it may do. No term knows the solver or the filter. Its file
+ * ends with the host's part: the function that adds it to a model, with its priors. */
 #ifndef FF_CORE_MODEL_TERM_H
 #define FF_CORE_MODEL_TERM_H
 
 #include "configs/calibration.h"
 #include "core/model/fit.h"
 #include "core/model/table.h"
+#ifndef __CUDACC__
+#include "core/prepare/parameters.h"
+#endif
 
 typedef struct {
     int n;
@@ -69,6 +73,7 @@ typedef struct {
 typedef struct {
     float variance, rate; /* the latter is of decay or of angle, a day */
     float damping, ringing, per_ringing;
+    float longest_gap; /* in days; after any longer, a walk starts afresh */
 } ff_process;
 
 /* Over a gap, a pair of states x moves on as x = transition x + a renewal of this covariance. */

@@ -7,14 +7,6 @@
 
 /* Single precision holds the filter's numbers if values and variances stay within this. */
 #define MOST_VALUE 1e5
-/* The most cycles in a span that the search follows by itself. */
-#define MOST_SEARCHED_CYCLES 5e6
-#define LEAST_MIRRORED_FREQUENCY 10.0 /* in cycles a day, to reach the delta Scuti stars */
-enum {
-    FEWEST_LEVELLED_POINTS = 4, /* a smaller set without a level is flattened by its median */
-    FEWEST_BINNED_POINTS = 4096,
-    MOST_MIRRORS = 2 /* multiples of the cadence's frequency, about which aliases are tried */
-};
 
 /* One curve in the making. */
 typedef struct {
@@ -144,7 +136,7 @@ static void deal_levels(const builder *self) {
         ff_series_set *set = &self->sets[self->keyed[rank].index];
         bool has_own = rank < FF_MAX_LEVELS && self->keyed[rank].key < -1;
         set->level = has_own ? curve->n_levels++ : self->sets[set->main_set].level;
-        if (!has_own && set->end - set->begin < FEWEST_LEVELLED_POINTS) set->level = -1;
+        if (!has_own && set->end - set->begin < FF_FEWEST_LEVELLED_POINTS) set->level = -1;
     }
 }
 
@@ -230,11 +222,11 @@ static void choose_frequencies(const builder *self) {
     double days =
         exposure && isfinite(exposure[self->index]) ? fmax(exposure[self->index], 0) / 86400 : 0;
     self->curve->exposure = (float)fmin(days / self->curve->span, 0.1);
-    double most = ff_clamp(MOST_SEARCHED_CYCLES / self->curve->span, 1 / FF_SHORTEST_GRID_DAYS,
+    double most = ff_clamp(FF_MOST_SEARCHED_CYCLES / self->curve->span, 1 / FF_SHORTEST_GRID_DAYS,
                            1 / FF_SHORTEST_PERIOD_DAYS);
     if (traits->cadence_days > 0)
-        most =
-            fmin(most, fmax((MOST_MIRRORS + 0.5) / traits->cadence_days, LEAST_MIRRORED_FREQUENCY));
+        most = fmin(most, fmax((FF_MOST_MIRRORS + 0.5) / traits->cadence_days,
+                               FF_LEAST_MIRRORED_FREQUENCY));
     traits->frequency_max = traits->mirror_max =
         settings->period_min > 0 ? 1 / settings->period_min : most;
     if (traits->cadence_days > 0 && settings->period_min == 0 &&
@@ -265,7 +257,8 @@ static int bin_points(const builder *self, double days, ff_scan_point *scanned) 
 /* Bins of a sixth of the shortest period take under a tenth of its power. */
 static void list_scan_points(const builder *self, ff_scan_point *scanned) {
     ff_series_curve *curve = self->curve;
-    double days = curve->n_observed < FEWEST_BINNED_POINTS ? 0 : 1 / (6 * self->traits->mirror_max);
+    double days =
+        curve->n_observed < FF_FEWEST_BINNED_POINTS ? 0 : 1 / (6 * self->traits->mirror_max);
     while ((curve->n_scanned = bin_points(self, days, scanned)) > FF_SIEVE_MAX_POINTS)
         days *= 1.3;
     if (self->from->settings->period_min == 0)

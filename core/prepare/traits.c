@@ -1,5 +1,7 @@
 #include "core/prepare/traits.h"
 
+#include "configs/calibration.h"
+#include "core/base/calendar.h"
 #include "core/base/numeric.h"
 #include "core/base/util.h"
 
@@ -47,23 +49,28 @@ static bool are_multiples(const ff_timed_point *points, int n, double step, doub
  * one may wander with its orbit. */
 static double find_cadence(const ff_timed_point *points, int n, double *gaps) {
     int n_gaps = 0;
-    for (int i = 1; i < n; i += FF_CEIL_DIV(n, MOST_SAMPLED))
-        if (points[i].days > points[i - 1].days)
-            gaps[n_gaps++] = points[i].days - points[i - 1].days;
+    for (int k = 0; k < FF_MIN(n - 1, MOST_SAMPLED); k++) {
+        const ff_timed_point *own = points + sampled(k, n - 1);
+        if (own[1].days > own->days) gaps[n_gaps++] = own[1].days - own->days;
+    }
     if (n_gaps < 8) return 0;
     double step = ff_nth_least(gaps, n_gaps, n_gaps / 8);
     for (int parts = 1; parts <= 4; parts *= 2)
         if (are_multiples(points, n, step / parts, 1e-3))
             return refine_step(points, n, step / parts);
-    if (step > 0.1 || !are_multiples(points + n / 2, FF_MIN(n / 2, 4), step, 0.05)) return 0;
+    if (step > FF_PAUSE_DAYS || !are_multiples(points + n / 2, FF_MIN(n / 2, 4), step, 0.05))
+        return 0;
     step = refine_step(points, n, step);
     return window_at(points, n, step) > 0.5 ? step : 0;
 }
 
 void ff_describe_sampling(ff_traits *traits, const ff_timed_point *points, int n, double *room) {
     double watched = 0;
-    for (int i = 1; i < n; i++)
-        watched += FF_MIN(points[i].days - points[i - 1].days, 0.1);
+    for (int i = 1; i < n; i++) {
+        const double gap = points[i].days - points[i - 1].days;
+        watched += FF_MIN(gap, FF_PAUSE_DAYS);
+        traits->night_days += gap > FF_DAYTIME_GAP_DAYS ? 0 : (float)gap;
+    }
     int64_t n_pairs = 0;
     for (int i = 0, first = 0; i < n; n_pairs += i++ - first)
         while (points[i].days - points[first].days > 1.0 / 24)
@@ -74,10 +81,13 @@ void ff_describe_sampling(ff_traits *traits, const ff_timed_point *points, int n
     if (traits->cadence_days > 0)
         traits->cadence_jitter = fmax(1 - window_at(points, n, traits->cadence_days) - 1e-5, 0);
     traits->daily_window = (float)window_at(points, n, 1);
-    traits->is_nightly = traits->daily_window > 0.1;
-    traits->is_continuous = n >= 200 && watched > 2 && !traits->is_nightly &&
-                            watched > 0.03 * (points[n - 1].days - points->days) &&
-                            watched < 0.07 * n;
+    if (points[n - 1].days - points->days > 2 * FF_YEAR)
+        traits->yearly_window = (float)window_at(points, n, FF_YEAR);
+    traits->is_nightly = traits->daily_window > FF_NIGHTLY_WINDOW;
+    traits->is_continuous = n >= FF_CONTINUOUS_POINTS && watched > FF_CONTINUOUS_DAYS &&
+                            !traits->is_nightly &&
+                            watched > FF_CONTINUOUS_SHARE * (points[n - 1].days - points->days) &&
+                            watched < FF_CONTINUOUS_STEP_DAYS * n;
 }
 
 /* The times at which `smooth` falls to half of its peak on either side. */
@@ -130,9 +140,11 @@ void ff_describe_values(ff_traits *traits, const ff_timed_point *points, int n, 
     traits->variance = (float)variance, traits->mean_stated = (float)(stated / n);
     traits->skewness = (float)(cubes / weight / (variance * sqrt(variance)));
     traits->kurtosis = (float)(fourths / weight / (variance * variance));
-    int n_steps = 0;
-    for (int i = 1; i < n; i += FF_CEIL_DIV(n, MOST_SAMPLED))
-        room[n_steps++] = points[i].value - points[i - 1].value;
+    const int n_steps = FF_MIN(n - 1, MOST_SAMPLED);
+    for (int k = 0; k < n_steps; k++) {
+        const ff_timed_point *own = points + sampled(k, n - 1);
+        room[k] = own[1].value - own->value;
+    }
     traits->step_variance = (float)(pow(ff_robust_scatter(room, n_steps), 2) / 2);
     for (int i = 0; i < n; i++) { /* the median of three, which no lone outlier moves */
         int middle = FF_MAX(n > 1, FF_MIN(i, n - 2));

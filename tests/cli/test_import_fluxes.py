@@ -91,6 +91,16 @@ def test_one_table_of_counts_speaks_for_the_survey(importer):
     assert importer.rest["flux"] == ["", None]
 
 
+@pytest.mark.parametrize(("low", "kind", "n_kept"), [(-1.5, "flux", 20), (-99, "mag", 19)])
+def test_a_faint_stars_minima_survive_a_zero_point(importer, low, kind, n_kept):
+    """One flux far below zero is a fault."""
+    fluxes = [low, 4, low if kind == "flux" else 5, *range(6, 23)]
+    text = "mjd,flux,flux_err\n" + "".join(f"{58000 + i},{f},1\n" for i, f in enumerate(fluxes))
+    points = importer.stars({"a.csv": text}, "--zero-point", 26.4)["a"]
+    assert (importer.rest["kind"], len(points)) == (kind, n_kept)
+    assert points[-1][1] == pytest.approx(2.2 if kind == "flux" else 26.4 - 2.5 * np.log10(22))
+
+
 def test_snana_has_its_zero_point_in_a_keyword(fits_importer):
     def files(flux):
         phot = {"MJD": TIME, "BAND": list("ggg"), "FLUXCAL": flux, "FLUXCALERR": ONES}

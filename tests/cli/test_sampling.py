@@ -5,6 +5,7 @@ import pytest
 from surveys import assert_same, fit, write
 
 TOO_FEW_POINTS = 2
+CADENCE_FLAG = 1
 LONG_CADENCE = 0.020434
 
 
@@ -67,6 +68,43 @@ def test_noise_below_the_error_floor_has_its_scatter(rows_of, noise, size):
     time = nights(150)
     rows = rows_of(*(curve(time, wave(time, 0.55, size), noise, seed) for seed in range(8)))
     np.testing.assert_allclose(rows["scatter"], noise, rtol=0.25)
+
+
+def test_white_noise_on_sparse_nights_is_no_slow_variation(rows_of):
+    time = nights(150)
+    rows = rows_of(*(curve(time, wave(time, 0.55, 0.3), 0.003, seed) for seed in range(8, 16)))
+    np.testing.assert_allclose(rows["scatter"], 0.003, rtol=0.25)
+    assert np.count_nonzero(rows["slow_amplitude"]) <= 1
+
+
+def test_zero_points_that_last_all_night_are_no_slow_variation(rows_of):
+    random = np.random.default_rng(4)
+    night = np.repeat(np.arange(300), 4)
+    time = np.sort(night + random.uniform(0, 0.25, len(night)))
+    rows = rows_of(*(curve(time, random.normal(0, 0.05, 300)[night], 0.01, s) for s in range(6)))
+    assert np.count_nonzero(rows["slow_amplitude"]) <= 1
+    np.testing.assert_allclose(rows["scatter"], 0.05, rtol=0.15)
+
+
+def test_a_slow_variation_does_not_discount_a_period_of_many_cycles(rows_of):
+    time, random = nights(300), np.random.default_rng(5)
+    steps = 0.02 * np.sqrt(np.diff(time, prepend=0))
+    walks = np.cumsum(random.normal(0, steps, (6, len(time))), axis=1)
+    rows = rows_of(
+        *(curve(time, w + wave(time, 0.71, 0.035), 0.04, s) for s, w in enumerate(walks))
+    )
+    is_found = (abs(rows["period"] % 0.71 - 0.355) > 0.354) & (rows["false_alarm"] < 1e-3)
+    assert np.count_nonzero(is_found) >= 5
+
+
+@pytest.mark.parametrize(
+    ("season", "size", "is_flagged"), [(80, 0.035, 1), (80, 0.15, 0), (280, 0.035, 0)]
+)
+def test_short_seasons_hardly_tell_a_year_from_a_drift(rows_of, season, size, is_flagged):
+    time = np.sort(365.25 * (np.arange(270) % 9) + nights(270, season))
+    rows = rows_of(curve(time, wave(time, 405, size), 0.02))
+    assert rows["period"][0] == pytest.approx(405, rel=0.03)
+    assert rows["flags"][0] & CADENCE_FLAG == is_flagged
 
 
 def test_constant_stars_in_groups_of_two_are_not_significant(rows_of):

@@ -153,7 +153,6 @@ def test_stochastic_oscillations_are_aperiodic(giants):
     assert (giants.period_probability < 0.5).all() and not giants.n_events.any()
 
 
-@pytest.mark.xfail(strict=True, reason="the tallest mode of some giants beats the noise model")
 def test_stochastic_oscillations_are_not_significant(giants):
     assert not giants.significant.any()
 

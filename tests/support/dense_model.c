@@ -9,7 +9,7 @@
 
 typedef struct {
     double time, value, stated;
-    int band, level;
+    int band, level, night;
     double residual, white, precision;
 } point;
 
@@ -109,7 +109,8 @@ static double red_covariance(const ff_fit *fit, const double *at, const point *a
                ringing(AT(ROTATION, FF_OVERTONE_VARIANCE), AT(ROTATION, FF_DAYS) / 2,
                        AT(ROTATION, FF_QUALITY), lag);
     if (COUNT(WALK)) sum += AT(WALK, FF_VARIANCE) * exp(-lag / AT(WALK, FF_DAYS));
-    if (COUNT(NIGHT)) sum += AT(NIGHT, FF_VARIANCE) * exp(-lag / FF_NIGHT_DAYS);
+    if (COUNT(NIGHT) && a->night == b->night)
+        sum += AT(NIGHT, FF_VARIANCE) * exp(-lag / AT(NIGHT, FF_DAYS));
     sum *= (double)fit->loading[a->band] * fit->loading[b->band];
     if (COUNT(COLOUR))
         sum += AT(COLOUR, FF_VARIANCE) * exp(-lag / AT(COLOUR, FF_DAYS)) * fit->tint[a->band] *
@@ -192,6 +193,9 @@ static point *gather_points(const ff_series *series, const ff_fit *fit, const do
         point *own = &points[i];
         *own = (point){slots.time[slot], slots.value[slot], slots.variance[slot], slots.band[slot],
                        .level = slots.level[slot]};
+        if (i > 0)
+            own->night =
+                own[-1].night + ((own->time - own[-1].time) * curve->span > FF_DAYTIME_GAP_DAYS);
         double mean = signal(series, fit, at, own, 0);
         double slope = (signal(series, fit, at, own, 1e-8) - mean) / 1e-8 / fit->sharpness;
         own->residual = own->value - AT(OFFSETS, own->level) - mean;

@@ -4,7 +4,7 @@
 #ifndef FF_CORE_MODEL_TERMS_ECLIPSES_H
 #define FF_CORE_MODEL_TERMS_ECLIPSES_H
 
-#include "core/model/term.h"
+#include "core/model/terms/ephemeris.h"
 
 enum { FF_DEPTH, FF_CENTRE, FF_WIDTH, FF_ECLIPSE_SIZE }; /* the width is from contact to contact */
 /* The share of the width that is flat, and the slopes of the sides at their two ends. */
@@ -60,4 +60,62 @@ FF_INLINED void ff_eclipses_term(ff_term term, ff_model_point *point) {
     ff_give_slope(term, FF_FOOT, point, point->scale * by_foot);
 }
 
+#ifndef __CUDACC__
+
+typedef struct {
+    double depth[2], centre[2], width[2]; /* the first in the curve's scale */
+    double floor;                         /* the share of the width that is flat, at the start */
+    double wave[4];                       /* two harmonics between the eclipses */
+    bool has_secondary;                   /* or else only its depth is free */
+} ff_eclipse_start;
+
+/* In place of the template. Two discs that cross give sides with about these slopes, and a floor if
+ * one of them is small. Between the eclipses, reflection goes as the cosine of the phase and tides
+ * as that of twice it. Spots give the sines. */
+static inline void ff_add_eclipses(ff_fit *fit, const ff_subject *subject,
+                                   const ff_eclipse_start *start) {
+    double depth = fmax(start->depth[0], start->depth[1]);
+    ff_remove_term(fit, FF_TERM_TEMPLATE);
+    ff_remove_term(fit, FF_TERM_HARMONICS);
+    ff_set_sharpness(fit, subject, fmax(3.5 / fmin(start->width[0], start->width[1]), 4 * M_PI));
+    for (int e = 0; e < 2; e++) {
+        double width = start->width[e];
+        bool is_free = e == 0 || start->has_secondary;
+        ff_add_parameter(
+            fit, FF_TERM_ECLIPSES,
+            ff_within(ff_normal(start->depth[e], 2 * depth), -depth / 4, INFINITY, depth));
+        ff_add_parameter(
+            fit, FF_TERM_ECLIPSES,
+            ff_within(ff_normal(start->centre[e], e && is_free ? FF_SECONDARY_PHASE_SPREAD : 0),
+                      -INFINITY, INFINITY, width / 4));
+        ff_add_parameter(
+            fit, FF_TERM_ECLIPSES,
+            ff_within(
+                ff_normal(width, is_free * (e ? FF_SECOND_WIDTH_SPREAD : FF_WIDTH_SPREAD) * width),
+                width / 6, 0.5, width / 3));
+    }
+    ff_add_parameter(fit, FF_TERM_ECLIPSES, ff_within(ff_normal(FF_FLOOR_PRIOR), 0, 0.92, 0.25))
+        ->value = start->floor;
+    ff_add_parameter(fit, FF_TERM_ECLIPSES, ff_within(ff_normal(FF_RIM_PRIOR), 0, 3, 1));
+    ff_add_parameter(fit, FF_TERM_ECLIPSES, ff_within(ff_normal(FF_FOOT_PRIOR), 0, 3, 1));
+    for (int e = 0; e < 2; e++)
+        for (int b = 0; b < subject->templates->n_bands; b++) {
+            bool is_free = (e == 0 || start->has_secondary) && b != fit->main_band &&
+                           subject->curve->band_points[b];
+            ff_add_parameter(fit, FF_TERM_ECLIPSES,
+                             ff_within(ff_normal(0, FF_ECLIPSE_TINT_SPREAD * is_free), -0.9, 5, 1));
+        }
+    for (int k = 0; k < 4; k++)
+        ff_add_parameter(fit, FF_TERM_HARMONICS, ff_normal(start->wave[k], FF_WAVE_SPREAD * depth))
+            ->family = FF_EVEN_FAMILY;
+    fit->family_scale[FF_EVEN_FAMILY] = 1;
+    FF_OF(fit, MISFIT, 0).value = FF_OF(fit, MISFIT, 0).high;
+    for (int b = 0; b < ff_count(fit, FF_TERM_GAINS); b++) {
+        ff_parameter *gain = &FF_OF(fit, GAINS, b);
+        gain->spread *= 2, gain->value = gain->centre;
+    }
+    fit->faint_phase = (float)start->centre[0], fit->quiet_phase = fit->faint_phase + 0.25F;
+}
+
+#endif
 #endif

@@ -17,4 +17,13 @@ FF_INLINED void ff_modes_term(ff_term term, ff_model_point *point) {
     }
 }
 
+#ifndef __CUDACC__
+
+static inline void ff_add_mode(ff_fit *fit, double cycles, bool is_free) {
+    ff_add_parameter(fit, FF_TERM_MODES, ff_frequency(cycles, is_free));
+    for (int k = FF_MODE_PAIR; k < FF_MODE_SIZE; k++)
+        ff_add_parameter(fit, FF_TERM_MODES, ff_normal(0, FF_WIDE_SPREAD));
+}
+
+#endif
 #endif

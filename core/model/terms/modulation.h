@@ -29,4 +29,17 @@ FF_INLINED void ff_modulation_slopes(ff_term term, const ff_model_point *point) 
     }
 }
 
+#ifndef __CUDACC__
+
+static inline void ff_add_modulation(ff_fit *fit, double cycles, bool is_free) {
+    ff_add_parameter(fit, FF_TERM_MODULATION, ff_frequency(cycles, is_free));
+    for (int k = FF_AMPLITUDE_PAIR; k < FF_MODULATION_SIZE; k++) {
+        double unit = k < FF_PHASE_PAIR ? 1 : 1 / fit->sharpness;
+        ff_add_parameter(
+            fit, FF_TERM_MODULATION,
+            ff_within(ff_normal(0, FF_MODULATION_SPREAD * unit), -INFINITY, INFINITY, 0.5 * unit));
+    }
+}
+
+#endif
 #endif

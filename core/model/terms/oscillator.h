@@ -37,8 +37,8 @@ FF_INLINED ff_passage ff_pass_oscillator(ff_process process, ff_floats gap) {
 
 FF_INLINED void ff_give_oscillator(ff_noise *noise, float variance, float days, float quality) {
     const float damping = 0.5F / quality, ringing = sqrtf(1 - damping * damping);
-    const ff_process oscillator = {variance, (float)(2 * M_PI) / days, damping, ringing,
-                                   1 / ringing};
+    const ff_process oscillator = {
+        variance, (float)(2 * M_PI) / days, damping, ringing, 1 / ringing, INFINITY};
     ff_give_process(noise, oscillator);
 }
 
@@ -52,4 +52,27 @@ FF_INLINED void ff_rotation_term(ff_term term, ff_noise *noise) {
                        term.at[FF_QUALITY]);
 }
 
+#ifndef __CUDACC__
+
+static inline void ff_add_oscillator(ff_fit *fit, const ff_subject *subject, double size,
+                                     double days, double quality) {
+    bool may_ring = days < FF_LONGEST_OSCILLATION_DAYS;
+    double longest = may_ring ? FF_LONGEST_OSCILLATION_DAYS : 4 * subject->curve->span;
+    ff_add_parameter(fit, FF_TERM_OSCILLATOR, ff_noise_variance(size));
+    ff_add_parameter(fit, FF_TERM_OSCILLATOR,
+                     ff_positive(days, ff_shortest_days(subject->curve), longest, 0.5));
+    ff_add_parameter(fit, FF_TERM_OSCILLATOR,
+                     ff_positive(quality, 0.55, may_ring ? FF_MOST_NULL_QUALITY : M_SQRT1_2, 1));
+}
+
+static inline void ff_add_rotation(ff_fit *fit, const ff_subject *subject, double size, double days,
+                                   double overtone_size) {
+    double most_quality = 2 * M_PI * subject->curve->span / days;
+    ff_add_parameter(fit, FF_TERM_ROTATION, ff_noise_variance(size));
+    ff_add_parameter(fit, FF_TERM_ROTATION, ff_positive(days, days / 1.35, days * 1.35, 0.08));
+    ff_add_parameter(fit, FF_TERM_ROTATION, ff_positive(10, 2, most_quality, 1));
+    ff_add_parameter(fit, FF_TERM_ROTATION, ff_noise_variance(overtone_size));
+}
+
+#endif
 #endif

@@ -13,8 +13,6 @@ static const char *const KINDS[] = {" RRab RRc RRd CEP T2CEP DSCT COMPACT ",
                                     " REFL ",
                                     " TRANSIT ",
                                     " LPV "};
-/* A type that is less probable is weighed as if its kind were unknown, which saves time. */
-#define NEGLIGIBLE 1e-3
 
 static double kind_named(const ff_name *name) {
     char word[sizeof name->text + 2];
@@ -59,7 +57,8 @@ static void weigh_types(const ff_judge *judge, const ff_case *star, chances *joi
     chances of_kind[FF_COUNT(KINDS) + 1] = {{{0}}};
     ff_type_model_evaluate(judge->types, star->features, types);
     for (int t = 0; t < judge->types->n_types; t++) {
-        double kind = types[t] > NEGLIGIBLE ? judge->kinds[t] : NAN, most = FF_NO_TEMPLATE_CHANCE;
+        double kind = types[t] > FF_NEGLIGIBLE_TYPE_CHANCE ? judge->kinds[t] : NAN,
+               most = FF_NO_TEMPLATE_CHANCE;
         chances *own = &of_kind[isnan(kind) ? FF_COUNT(KINDS) : (int)kind];
         if (own->of[FF_N_MULTIPLES] == 0) *own = weigh_multiples(judge, star, kind);
         double prior = t == judge->constant && star->has_signal ? 0 : types[t] + 1e-300;

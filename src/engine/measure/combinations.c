@@ -3,8 +3,6 @@
 #include "core/base/util.h"
 #include "engine/weigh/sampling.h"
 
-enum { MOST_HARMONICS = 80, MOST_SIDED_HARMONICS = 8, MOST_PARENTS = 4, MOST_ORDER = 5 };
-
 /* The shorter period over the longer, and the share of second modes that lie there. */
 static const struct { double low, high, share; } RATIOS[] = {FF_MODE_RATIOS};
 
@@ -55,8 +53,8 @@ static bool is_combination(const ff_star *star, double cycles) {
     for (int m = 0; m < ff_count(star->full, FF_TERM_MODES) / FF_MODE_SIZE; m++) {
         if (!star->modes[m].is_independent) continue;
         double own = FF_OF(star->full, MODES, m * FF_MODE_SIZE).value;
-        int most = n_parents == 1 ? MOST_ORDER : 3;
-        for (int p = 0; p < FF_MIN(n_parents, MOST_PARENTS); p++)
+        int most = n_parents == 1 ? FF_MOST_SUM_ORDER : 3;
+        for (int p = 0; p < FF_MIN(n_parents, FF_MOST_PARENTS); p++)
             for (int k = 1; k <= most; k++)
                 for (int j = k - most; j <= most - k; j++)
                     if (fabs(cycles - fabs(j * parents[p] + k * own)) < FF_SUM_RESOLUTION)
@@ -69,7 +67,7 @@ static bool is_combination(const ff_star *star, double cycles) {
 /* Half the hump's frequency counts too: the cycles may alternate. */
 static bool is_harmonic(const ff_star *star, double cycles) {
     double half = own_cycles(star) * (star->full_multiple + 1) / 2;
-    return is_near_multiple(cycles, half, 4 * MOST_HARMONICS, FF_MODE_RESOLUTION) ||
+    return is_near_multiple(cycles, half, 4 * FF_MOST_FOLDED_HARMONICS, FF_MODE_RESOLUTION) ||
            is_combination(star, cycles);
 }
 
@@ -79,7 +77,8 @@ static bool is_folded_back(const ff_batch_work *work, const ff_star *star, doubl
            cadence = span_of(work, star) / days;
     for (int k = 2; days > 0 && k <= 5; k++) {
         double beyond = (k >> 1) * cadence + (k % 2 ? cycles : -cycles);
-        if (is_near_multiple(beyond, own_cycles(star), MOST_HARMONICS, FF_SUM_RESOLUTION) ||
+        if (is_near_multiple(beyond, own_cycles(star), FF_MOST_FOLDED_HARMONICS,
+                             FF_SUM_RESOLUTION) ||
             (k < 4 && is_combination(star, beyond)))
             return true;
     }
@@ -93,7 +92,7 @@ static bool is_side_peak(const ff_batch_work *work, const ff_star *star, double 
             (star->modes[m].is_independent ? fmax(FF_MODE_RESOLUTION, reach / 4)
                                            : FF_MODE_RESOLUTION))
             return true;
-    return is_near_multiple(cycles, own, MOST_SIDED_HARMONICS, reach) ||
+    return is_near_multiple(cycles, own, FF_MOST_SIDED_HARMONICS, reach) ||
            is_near_multiple(cycles, own / 2, 3, reach / 8);
 }
 
@@ -105,13 +104,15 @@ static double nightly_density(double cycles, double own, double span) {
     for (int h = -2; h <= 2; h++)
         if (is_near_multiple(fabs(cycles + h * own), span, 2, FF_MODE_RESOLUTION) ||
             is_near_multiple(fabs(cycles + h * own), span / FF_SIDEREAL_DAY, 2, FF_MODE_RESOLUTION))
-            aliases = 0.5 / span;
-    return aliases + 0.1 / fmax(1, whole) * width * M_1_PI / (distance * distance + width * width);
+            aliases = FF_DAILY_ALIAS_SHARE / span;
+    return aliases + FF_NIGHTLY_SHARE / fmax(1, whole) * width * M_1_PI /
+                         (distance * distance + width * width);
 }
 
 /* Whatever the known ratios leave lies within an octave of the star's own mode, or anywhere. */
 static double mode_density(double cycles, double own, double fastest) {
-    double ratio = fmin(cycles / own, own / cycles), slowest = fmax(FF_FEWEST_CYCLES, own / 50);
+    double ratio = fmin(cycles / own, own / cycles),
+           slowest = fmax(FF_FEWEST_CYCLES, own / FF_SLOWEST_MODE_RATIO);
     double per_log = 0, rest = 1;
     for (int r = 0; r < FF_COUNT(RATIOS); r++) {
         rest -= RATIOS[r].share;

@@ -79,14 +79,15 @@ ff_eclipses ff_eclipses_of(const ff_batch_work *work, const ff_fit *fit) {
         ff_sample_shape(fit, &work->series, own[FF_CENTRE].value, 1, 1, shape);
         /* A wide eclipse cannot be told from the tides, but the two together are well measured. */
         double error = own[FF_DEPTH].error, width = own[FF_WIDTH].value;
-        if (width > 0.2) error = fmin(error, error_over(work, fit, 0.15 * width));
+        if (width > FF_WIDE_ECLIPSE) error = fmin(error, error_over(work, fit, 0.15 * width));
         if (own[FF_DEPTH].error > 0.5 * own[FF_DEPTH].spread) error = NAN; /* no point shows it */
         found.depth[e] = (ff_measured){fmax(shape[0] - found.brightest, 0),
                                        hypot(error, error_over(work, fit, 0.5))};
         found.width[e] = measured(&own[FF_WIDTH]), found.centre[e] = measured(&own[FF_CENTRE]);
     }
     const ff_parameter *second = &FF_OF(fit, ECLIPSES, FF_ECLIPSE_SIZE);
-    double own_depth = second[FF_WIDTH].value > 0.2 ? found.depth[1].value : second[FF_DEPTH].value;
+    double own_depth =
+        second[FF_WIDTH].value > FF_WIDE_ECLIPSE ? found.depth[1].value : second[FF_DEPTH].value;
     found.shows_secondary =
         second[FF_CENTRE].spread > 0 && own_depth > FF_SECONDARY_SIGMAS * found.depth[1].error;
     found.share = FF_OF(fit, ECLIPSES, FF_DEPTH).value / (found.depth[0].value + 1e-9);

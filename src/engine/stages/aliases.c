@@ -4,7 +4,6 @@
 #include "engine/weigh/finalists.h"
 #include "engine/weigh/sampling.h"
 
-enum { MOST_ORDER = 12, EACH_KIND = 3, HARMONICS = 5 };
 enum { OWN, MIRROR, SHORTER };
 
 static void add_mirrors(ff_tasks *matches, const ff_batch_work *work, const ff_fit *best) {
@@ -13,7 +12,7 @@ static void add_mirrors(ff_tasks *matches, const ff_batch_work *work, const ff_f
         work->series.curves[best->curve].span / work->traits[best->curve].cadence_days;
     const double humps = ff_humps_of(work, best);
     const double hump = humps * ff_cycles_of(best), lowest = fabs(remainder(hump, cadence));
-    for (int k = 0; k <= MOST_ORDER; k++) {
+    for (int k = 0; k <= FF_MOST_ALIAS_ORDER; k++) {
         double mirror = (((k + 1) >> 1) * cadence + (k % 2 ? -lowest : lowest)) / humps;
         double smearing = M_PI * humps * mirror / cadence;
         if (work->traits[best->curve].is_continuous &&
@@ -30,7 +29,9 @@ static void add_shorter(ff_tasks *matches, const ff_batch_work *work, const ff_f
                  day = work->series.curves[best->curve].span / FF_SIDEREAL_DAY;
     const double starts[] = {0, cycles, -cycles}, steps[] = {cycles, day, day};
     for (int kind = 0; kind < (work->traits[best->curve].is_nightly ? 3 : 1); kind++)
-        for (int k = 1, n = 0; k <= (kind ? MOST_ORDER : MOST_ORDER / 2) && n < EACH_KIND; k++) {
+        for (int k = 1, n = 0;
+             k <= (kind ? FF_MOST_ALIAS_ORDER : FF_MOST_ALIAS_ORDER / 2) && n < FF_ALIASES_A_KIND;
+             k++) {
             double alias = starts[kind] + k * steps[kind];
             if (alias <= work->stars[best->curve].most_cycles) continue;
             ff_add_match(matches, work, best->curve, SHORTER, alias, 0);
@@ -96,7 +97,7 @@ static ff_code run(const void *state, ff_batch_work *work, ff_error *error) {
         ff_draft draft;
         int class_index = ff_best_class(work, match, sqrt((double)star->view.variance));
         ff_add_fit(&fits, ff_draft_periodic(&draft, work, ff_best_periodic(star)->fit, match,
-                                            class_index, HARMONICS));
+                                            class_index, FF_FIRST_HARMONICS));
     }
     FF_TRY(ff_tasks_run(&fits, work, error));
     FF_EACH_TASK(ff_fit, fit, &fits)

@@ -5,17 +5,14 @@
 #include "engine/weigh/finalists.h"
 #include "engine/weigh/gates.h"
 
-/* A period with fewer false alarms than this, as a logarithm, is not in doubt, unless it
- * leaves a slow variation greater than itself. */
-#define DECISIVE (-30.0)
-
 static bool is_on(const ff_settings *settings) {
     return settings->refine && settings->second_search;
 }
 
+/* Even a decisive period is, if it leaves a slow variation greater than itself. */
 static bool is_in_doubt(const ff_star *star) {
     const ff_periodic *best = ff_best_periodic(star);
-    return star->is_open && !(best && best->log_false_alarms < DECISIVE &&
+    return star->is_open && !(best && best->log_false_alarms < FF_DECISIVE_LOG_FALSE_ALARMS &&
                               best->fit->result.seen > ff_slow_variance(best->fit));
 }
 

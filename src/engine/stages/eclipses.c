@@ -4,13 +4,6 @@
 #include "core/base/error.h"
 #include "engine/weigh/finalists.h"
 
-/* Eclipses are fitted if a template with eclipses or twin minima explains this share of what the
- * best does. */
-#define FITTED_SHARE 0.8
-/* A template's minimum lies on an eclipse within this share of its width, or so many cycles. */
-#define ON_ECLIPSE_SHARE 0.3
-#define ON_ECLIPSE_CYCLES 0.016
-
 static bool is_on(const ff_settings *settings) {
     return settings->refine && settings->portrait && settings->eclipses;
 }
@@ -20,11 +13,12 @@ static bool may_be_binary(const ff_batch_work *work, const ff_star *star, int m)
     if (!own->match || !ff_is_significant(star) || star->wanders) return false;
     const ff_outline *outline = ff_outline_in(work, own->shape.fit);
     const ff_series_curve *curve = &work->series.curves[own->match->curve];
-    return curve->n_points >= curve->n_levels + 10 &&
+    return curve->n_points >= curve->n_levels + FF_FEWEST_BINARY_POINTS &&
            (ff_has_eclipses(outline) || ff_has_twin_minima(outline) ||
             own->shape.fit->result.dip.sigmas > FF_OWN_DIP_SIGMAS) &&
            !(other->match &&
-             ff_gain_of(star, own->shape.fit) < FITTED_SHARE * ff_gain_of(star, other->shape.fit) &&
+             ff_gain_of(star, own->shape.fit) <
+                 FF_ECLIPSES_FITTED_SHARE * ff_gain_of(star, other->shape.fit) &&
              !ff_has_eclipses(outline));
 }
 
@@ -37,8 +31,9 @@ static ff_code fit_eclipses(ff_batch_work *work, ff_error *error) {
             ff_eclipse_start start = ff_find_eclipses(work, star->multiples[m].shape.fit);
             /* A narrow, deep eclipse may be total, which a fit does not find from a pointed one. */
             bool may_be_total =
-                start.width[0] < 0.1 &&
-                start.depth[0] > 10 * sqrt(ff_quick_variance(work, star->multiples[m].shape.fit));
+                start.width[0] < FF_MOST_TOTAL_WIDTH &&
+                start.depth[0] > FF_LEAST_TOTAL_SIGMAS *
+                                     sqrt(ff_quick_variance(work, star->multiples[m].shape.fit));
             for (int k = 0; k <= (may_be_total && m == FF_ONCE);
                  k++, start.floor = 0.8, start.width[0] *= 0.75) {
                 ff_draft draft;
@@ -60,7 +55,7 @@ static ff_code fit_eclipses(ff_batch_work *work, ff_error *error) {
 static void add_turned_match(ff_tasks *matches, const ff_batch_work *work, const ff_multiple *own) {
     ff_eclipses found = ff_eclipses_of(work, own->eclipses);
     double phase = FF_OF(own->eclipses, EPHEMERIS, FF_PHASE).value - found.centre[0].value;
-    const double reach = fmax(ON_ECLIPSE_SHARE * found.width[0].value, ON_ECLIPSE_CYCLES);
+    const double reach = fmax(FF_ON_ECLIPSE_SHARE * found.width[0].value, FF_ON_ECLIPSE_CYCLES);
     bool is_turned = false;
     for (int c = 0; c < work->plan->n_classes; c++) {
         const ff_class_match *best = &own->match->best[c];

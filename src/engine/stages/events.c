@@ -35,8 +35,8 @@ static ff_code run(const void *state, ff_batch_work *work, ff_error *error) {
         const ff_excursion *both = work->traits[i].excursions;
         double noise = sqrt(ff_variance_of(star->noise, FF_TERM_WHITE));
         for (int side = 0; side < 2; side++)
-            if (fabsf(both[side].size) >
-                fmax(FF_LEAST_EXCURSION_SIGMAS * noise, 0.4 * fabsf(both[!side].size)))
+            if (fabsf(both[side].size) > fmax(FF_LEAST_EXCURSION_SIGMAS * noise,
+                                              FF_LESSER_EXCURSION_SHARE * fabsf(both[!side].size)))
                 add_start(&fits, work, star, both[side]);
     }
     FF_TRY(ff_tasks_run(&fits, work, error));

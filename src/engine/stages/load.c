@@ -2,8 +2,6 @@
 #include "core/base/util.h"
 #include "engine/tasks.h"
 
-/* A peak is found from a given period within about this many cycles a span, counting both sides. */
-#define TRIAL_REACH_CYCLES 0.8
 /* Past this many cycles, a double cannot hold a phase. */
 #define MOST_CYCLES 0x1p40
 
@@ -24,7 +22,7 @@ static void set_range(ff_star *star, const ff_batch_work *work, int64_t index) {
     star->n_given = offset ? offset[index + 1] - offset[index] : curves->n_shared_periods;
     for (int64_t j = 0; j < star->n_given && settings->given_periods == FF_GIVEN_BLIND; j++) {
         if (!ff_is_period(star->given[j])) continue;
-        star->blind_cycles += fmin(fabs(span / star->given[j] - last), TRIAL_REACH_CYCLES);
+        star->blind_cycles += fmin(fabs(span / star->given[j] - last), FF_TRIAL_REACH_CYCLES);
         last = span / star->given[j];
     }
 }

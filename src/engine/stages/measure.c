@@ -6,13 +6,25 @@
 #include "engine/weigh/evidence.h"
 #include "engine/weigh/sampling.h"
 
+/* Only the correlation of neighbours within its time scale tells it from white noise. */
+static bool shows_slow_variation(const ff_batch_work *work, const ff_fit *fit) {
+    if (!(ff_slow_variance(fit) > 0)) return false;
+    const ff_series_curve *curve = &work->series.curves[fit->curve];
+    const double n = curve->n_points,
+                 n_pairs = n * n / 2 * fmin(ff_slow_days(fit) / curve->span, 1);
+    const double share =
+        ff_slow_variance(fit) /
+        (ff_slow_variance(fit) + ff_quick_variance(work, fit) + ff_misfit_variance(fit));
+    return share * sqrt(n_pairs) > FF_SLOW_SIGMAS;
+}
+
 static void write_noise(const ff_batch_work *work, const ff_star *star) {
     const ff_fit *fit = !ff_is_significant(star) || star->wanders ? star->null
                         : star->full                              ? star->full
                                                                   : ff_chosen_fit(star);
     const ff_series_curve *curve = &work->series.curves[fit->curve];
     ff_solution *solution = &work->findings[fit->curve].solution;
-    const bool is_slow = ff_slow_variance(fit) > 0 && ff_slow_sigmas(work, fit) > FF_SLOW_SIGMAS;
+    const bool is_slow = shows_slow_variation(work, fit);
     const double freedom =
         fmax(1, curve->n_points - fit->result.n_outliers - fit->result.n_absorbed);
     solution->scatter = curve->scale * sqrt(ff_quick_variance(work, fit) + ff_misfit_variance(fit) +
@@ -89,7 +101,7 @@ static void write_eclipses(const ff_batch_work *work, const ff_fit *fit) {
         return;
     }
     write_width(work, FF_COLUMN_WIDTH2, fit->curve, found.width[1]);
-    if (found.centre[1].error < 0.05)
+    if (found.centre[1].error < FF_MOST_PHASE2_ERROR)
         ff_write_measured(work, FF_COLUMN_PHASE2, fit->curve, phase - floor(phase),
                           found.centre[1].error);
 }

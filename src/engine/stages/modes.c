@@ -7,18 +7,9 @@
 #include "engine/weigh/evidence.h"
 
 enum {
-    MOST_HARMONICS = 32,
-    FEWEST_SPARE_POINTS = 24,
-    SPARE_PEAKS = 2, /* that are no modes and may be taken out, besides one for each mode sought */
-    FREE_MODES = 12, /* earlier ones are held, so that a step's cost does not grow */
     SPARE_PARAMETERS = 32, /* for the last mode, a modulation, and later stages */
-    MOST_RIVALS = 3,
-    STEPS_A_CYCLE = 4,
-    WINDOW_CYCLES = 16 /* on each side of a peak, for the noise about it */
+    STEPS_A_CYCLE = 4
 };
-/* A finding is fitted if it promises these log odds, and this share of the best one's. */
-#define PROMISING_LOG_ODDS 2.0
-#define RIVAL_SHARE 0.35
 enum { STRONGEST, PEAK, OVERTONE, MODULATION, WANDER };
 
 static bool is_on(const ff_settings *settings) {
@@ -39,12 +30,12 @@ static int count_modes(const ff_star *star, bool independent) {
 
 static bool has_points_to_spare(const ff_batch_work *work, const ff_star *star) {
     return work->series.curves[star->full->curve].n_points - star->full->result.n_absorbed >
-           FEWEST_SPARE_POINTS;
+           FF_FEWEST_SPARE_POINTS;
 }
 
 static bool seeks_mode(const ff_batch_work *work, const ff_star *star) {
     int n_sought = (int)work->plan->settings.modes - 1, n_spare = count_modes(star, false);
-    return count_modes(star, true) < n_sought && n_spare <= SPARE_PEAKS + n_sought &&
+    return count_modes(star, true) < n_sought && n_spare <= FF_SPARE_PEAKS + n_sought &&
            n_spare + n_sought < FF_MAX_PREWHITENED &&
            star->full->first[FF_N_TERMS] < FF_MAX_PARAMETERS - SPARE_PARAMETERS;
 }
@@ -69,19 +60,20 @@ static void start_full_model(ff_tasks *fits, const ff_batch_work *work, ff_star 
     for (int m = 0; m < FF_N_MULTIPLES; m++) {
         const ff_multiple *own = &star->multiples[m];
         const ff_fit *both[] = {own->match ? own->shape.fit : NULL, own->eclipses};
-        /* Twice the hump fits any star a little better. */
         for (int k = 0; k < 2; k++)
-            if (both[k] && both[k]->result.log_evidence - 3 * m > most)
-                best = both[k], star->full_multiple = m, most = best->result.log_evidence - 3 * m;
+            if (both[k] && both[k]->result.log_evidence - FF_TWICE_LOG_PRICE * m > most)
+                best = both[k], star->full_multiple = m,
+                most = best->result.log_evidence - FF_TWICE_LOG_PRICE * m;
     }
     if (!best) return;
     const ff_subject subject = ff_subject_of(work, best->curve);
     ff_draft draft;
     ff_fit *fit = ff_draft_from(&draft, best);
     if (!ff_count(fit, FF_TERM_ECLIPSES))
-        ff_add_harmonics(fit, FF_TERM_HARMONICS,
-                         ff_affordable_harmonics(&subject, ff_gain_of(star, best), MOST_HARMONICS),
-                         ff_rms_of(fit));
+        ff_add_harmonics(
+            fit, FF_TERM_HARMONICS,
+            ff_affordable_harmonics(&subject, ff_gain_of(star, best), FF_FULL_HARMONICS),
+            ff_rms_of(fit));
     ff_free_bend(fit);
     /* A transit's host has its harmonics among the modes already. */
     for (int m = 0; m < ff_count(fit, FF_TERM_MODES) / FF_MODE_SIZE; m++)
@@ -105,16 +97,20 @@ static void add_window(ff_tasks *windows, int32_t index, int label, double low, 
 static void add_first_windows(ff_tasks *windows, const ff_batch_work *work, const ff_star *star) {
     const ff_series_curve *curve = &work->series.curves[star->full->curve];
     double fastest = fmin(ff_fastest_modulation(work, star), 2e8 / curve->n_points);
-    add_window(windows, star->full->curve, WANDER, 1.5, 9);
+    add_window(windows, star->full->curve, WANDER, FF_WANDER_CYCLES);
     for (double low = 1; low < fastest && !ff_count(star->full, FF_TERM_MODULATION);
          low = 3 * low + 12)
         add_window(windows, star->full->curve, MODULATION, low, fmin(3 * low + 12, fastest));
     double hump = ff_cycles_of(star->full) * (star->full_multiple + 1), days = curve->span / hump;
-    if (ff_count(star->full, FF_TERM_MODES) || days < 0.26 || days > 0.63) return;
-    if (days < 0.47)
-        add_window(windows, star->full->curve, OVERTONE, 0.739 * hump, 0.749 * hump);
+    if (ff_count(star->full, FF_TERM_MODES) || days < FF_SHORTEST_RRD_DAYS ||
+        days > FF_LONGEST_RRD_DAYS)
+        return;
+    if (days < FF_LONGEST_OVERTONE_DAYS)
+        add_window(windows, star->full->curve, OVERTONE, FF_LEAST_RRD_RATIO * hump,
+                   FF_MOST_RRD_RATIO * hump);
     else
-        add_window(windows, star->full->curve, OVERTONE, hump / 0.749, hump / 0.739);
+        add_window(windows, star->full->curve, OVERTONE, hump / FF_MOST_RRD_RATIO,
+                   hump / FF_LEAST_RRD_RATIO);
 }
 
 typedef struct {
@@ -167,7 +163,8 @@ static finding judge(const ff_batch_work *work, const ff_periodogram *window) {
 static ff_fit *draft_with(ff_draft *draft, const ff_star *star, finding found) {
     ff_fit *fit = ff_draft_from(draft, star->full);
     if (found.is_modulation) return ff_add_modulation(fit, found.cycles, true), fit;
-    for (int k = 0, n = ff_count(fit, FF_TERM_MODES); k < n - (FREE_MODES - 1) * FF_MODE_SIZE; k++)
+    for (int k = 0, n = ff_count(fit, FF_TERM_MODES); k < n - (FF_FREE_MODES - 1) * FF_MODE_SIZE;
+         k++)
         FF_OF(fit, MODES, k).spread = 0;
     ff_add_mode(fit, found.cycles, true);
     return fit;
@@ -192,7 +189,8 @@ static ff_code list_windows(ff_batch_work *work, const ff_tasks *fits, ff_tasks 
         add_first_windows(windows, work, &work->stars[fit->curve]);
         for (int p = 0; p < trials->n_peaks; p++)
             add_window(windows, fit->curve, p ? PEAK : STRONGEST,
-                       fmax(trials->peaks[p] - WINDOW_CYCLES, 1), trials->peaks[p] + WINDOW_CYCLES);
+                       fmax(trials->peaks[p] - FF_WINDOW_CYCLES, 1),
+                       trials->peaks[p] + FF_WINDOW_CYCLES);
     }
     return ff_tasks_run(windows, work, error);
 }
@@ -200,12 +198,12 @@ static ff_code list_windows(ff_batch_work *work, const ff_tasks *fits, ff_tasks 
 /* One star's promising findings, the best first. */
 typedef struct {
     int n;
-    finding found[MOST_RIVALS], best;
+    finding found[FF_MOST_RIVAL_PEAKS], best;
     const ff_fit *fit; /* with the best, if that is significant */
 } rivals;
 
 static void add_rival(rivals *own, finding found) {
-    if (!(found.log_odds > PROMISING_LOG_ODDS)) return;
+    if (!(found.log_odds > FF_PROMISING_PEAK_LOG_ODDS)) return;
     for (int r = 0; r < own->n; r++)
         if (own->found[r].is_modulation == found.is_modulation &&
             fabs(own->found[r].cycles - found.cycles) < 1)
@@ -213,8 +211,8 @@ static void add_rival(rivals *own, finding found) {
     int place = own->n;
     while (place > 0 && found.log_odds > own->found[place - 1].log_odds)
         place--;
-    if (place == MOST_RIVALS) return;
-    own->n = FF_MIN(own->n + 1, MOST_RIVALS);
+    if (place == FF_MOST_RIVAL_PEAKS) return;
+    own->n = FF_MIN(own->n + 1, FF_MOST_RIVAL_PEAKS);
     memmove(own->found + place + 1, own->found + place,
             (size_t)(own->n - 1 - place) * sizeof found);
     own->found[place] = found;
@@ -225,8 +223,8 @@ static void add_rival(rivals *own, finding found) {
 static ff_code fit_rivals(ff_batch_work *work, rivals *all, ff_error *error) {
     ff_tasks fits = ff_tasks_begin(work, FF_TASK_FIT);
     FF_EACH_STAR (star, i, work)
-        for (int r = 0;
-             r < all[i].n && all[i].found[r].log_odds >= RIVAL_SHARE * all[i].found->log_odds;
+        for (int r = 0; r < all[i].n &&
+                        all[i].found[r].log_odds >= FF_RIVAL_PEAK_SHARE * all[i].found->log_odds;
              r++) {
             ff_draft draft;
             draft_with(&draft, star, all[i].found[r])->label = r;
@@ -278,7 +276,7 @@ static ff_code add_findings(ff_batch_work *work, const ff_tasks *windows, ff_tas
 
 static ff_code run(const void *state, ff_batch_work *work, ff_error *error) {
     (void)state;
-    int room = (int)FF_MIN(2 * work->plan->settings.modes + SPARE_PEAKS + 1 + FF_HOST_HARMONICS,
+    int room = (int)FF_MIN(2 * work->plan->settings.modes + FF_SPARE_PEAKS + 1 + FF_HOST_HARMONICS,
                            FF_MAX_PREWHITENED);
     ff_mode_note *notes =
         FF_RESERVE(&work->scratch->modes, ff_mode_note, (work->batch.n_curves * room));

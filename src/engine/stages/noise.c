@@ -10,11 +10,6 @@ static const struct {
     float white, night, slow, span_share;
 } STARTS[] = {{0.85F, 0.08F, 0.07F, 0.03F}, {0.3F, 0.1F, 0.7F, 0.003F}, {0.3F, 0.05F, 2, 1}};
 
-/* A curve is white if its slow variation is under so many standard errors, and its nights' own
- * under this share of the white noise. */
-#define WHITE_SIGMAS 1.0
-#define WHITE_NIGHT_SHARE 0.5
-
 static double cost(const ff_plan *plan, const ff_curve_size *size) {
     return size->n_jobs > 0 && plan->settings.refine ? 2 * ff_model_cost(size) : 0;
 }
@@ -44,17 +39,18 @@ static ff_fit *draft_start(ff_draft *draft, const ff_subject *subject, int i) {
 
 static void add_restarts(ff_tasks *fits, const ff_batch_work *work, const ff_fit *first) {
     const ff_subject subject = ff_subject_of(work, first->curve);
-    if (!ff_count(first, FF_TERM_WALK) ||
-        (ff_slow_sigmas(work, first) < WHITE_SIGMAS &&
-         ff_variance_of(first, FF_TERM_NIGHT) <
-             WHITE_NIGHT_SHARE * ff_variance_of(first, FF_TERM_WHITE)))
+    if (!ff_count(first, FF_TERM_WALK)) return;
+    const double night = ff_variance_of(first, FF_TERM_NIGHT),
+                 white = ff_variance_of(first, FF_TERM_WHITE);
+    const bool may_be_smooth =
+        subject.traits->is_continuous && ff_slow_variance(first) + night > FF_SMOOTH_SHARE * white;
+    if (!may_be_smooth && ff_slow_sigmas(work, first) < FF_WHITE_SIGMAS &&
+        night < FF_WHITE_NIGHT_SHARE * white)
         return;
     ff_draft draft;
     for (int i = 1; i < FF_COUNT(STARTS); i++)
         ff_add_fit(fits, draft_start(&draft, &subject, i));
-    if (subject.traits->is_continuous &&
-        subject.traits->variance > 1.3 * subject.traits->step_variance)
-        add_smooth_starts(fits, &subject);
+    if (may_be_smooth) add_smooth_starts(fits, &subject);
 }
 
 static ff_code keep_best(ff_tasks *fits, ff_batch_work *work, ff_error *error) {
@@ -75,7 +71,7 @@ static ff_code keep_best(ff_tasks *fits, ff_batch_work *work, ff_error *error) {
  */
 static void add_colour(ff_tasks *fits, const ff_batch_work *work, const ff_fit *noise) {
     if (!noise->fits_loadings || ff_count(noise, FF_TERM_OSCILLATOR) ||
-        ff_slow_ratio(work, noise) < 0.1)
+        ff_slow_ratio(work, noise) < FF_LEAST_COLOUR_RATIO)
         return;
     const ff_subject subject = ff_subject_of(work, noise->curve);
     ff_draft draft;

@@ -3,16 +3,12 @@
 #include "core/base/error.h"
 #include "engine/weigh/evidence.h"
 
-/* No other noise makes up a gain in ln(likelihood) of this much a point, and this much besides. */
-#define SAFE_GAIN_A_POINT 0.1
-#define SAFE_GAIN 30.0
-
 static void add_restart(ff_tasks *fits, const ff_batch_work *work, const ff_star *star) {
     const ff_periodic *best = ff_best_periodic(star);
     if (!best || best->log_false_alarms > log(FF_SIGNIFICANT) || star->rotation) return;
     const bool has_event = ff_count(best->fit, FF_TERM_EVENT);
     const double safe_gain =
-        SAFE_GAIN + SAFE_GAIN_A_POINT * work->series.curves[best->fit->curve].n_points;
+        FF_SAFE_GAIN + FF_SAFE_GAIN_A_POINT * work->series.curves[best->fit->curve].n_points;
     if (has_event != (star->null == star->event) ||
         (!has_event && ff_gain_of(star, best->fit) > safe_gain))
         return;
@@ -29,7 +25,8 @@ static ff_code run(const void *state, ff_batch_work *work, ff_error *error) {
     FF_TRY(ff_tasks_run(&fits, work, error));
     ff_tasks kept = ff_tasks_begin(work, FF_TASK_FIT);
     FF_EACH_TASK(ff_fit, fit, &fits) {
-        if (!(fit->result.log_evidence > work->stars[fit->curve].null->result.log_evidence + 1))
+        if (!(fit->result.log_evidence >
+              work->stars[fit->curve].null->result.log_evidence + FF_TERM_LOG_PRICE))
             continue;
         ff_draft draft;
         ff_draft_from(&draft, fit);

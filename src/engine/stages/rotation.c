@@ -7,7 +7,7 @@ static void add_start(ff_tasks *fits, const ff_batch_work *work, const ff_star *
                       double overtone_share) {
     const ff_subject subject = ff_subject_of(work, star->noise->curve);
     if (cycles < fmax(star->least_cycles, FF_FEWEST_CYCLES) ||
-        cycles > subject.curve->n_points / 12.0)
+        cycles > subject.curve->n_points / FF_POINTS_A_ROTATION)
         return;
     ff_draft draft;
     ff_fit *fit = ff_draft_from(&draft, star->noise);
@@ -22,7 +22,8 @@ static void add_start(ff_tasks *fits, const ff_batch_work *work, const ff_star *
 
 static void add_rotations(ff_tasks *fits, const ff_batch_work *work, const ff_star *star) {
     const int32_t i = star->noise->curve;
-    if (!work->traits[i].is_continuous || star->given || ff_slow_ratio(work, star->noise) < 0.3)
+    if (!work->traits[i].is_continuous || star->given ||
+        ff_slow_ratio(work, star->noise) < FF_LEAST_ROTATION_RATIO)
         return;
     const ff_trials *trials = &work->trials[i];
     double strongest = trials->n_peaks

@@ -6,10 +6,6 @@
 #include "engine/measure/timing.h"
 #include "engine/weigh/finalists.h"
 
-/* Peak-to-peak magnitudes of a fit to fluxes. Differences need the lower limit because they cannot
- * tell a small amplitude from a bright star. */
-#define LEAST_DIFFERENCE_MAG 0.01
-#define MOST_FLUX_MAG 20.0
 enum { OWN, RUNNER_UP, OF_CLASS };
 enum { ROW_MODEL, FOR_ERRORS, FOURIER };
 
@@ -35,8 +31,8 @@ static ff_row_fit row_fit_of(const ff_batch_work *work, int32_t index, ff_placin
     double range = 1e-9 + ff_templates_range(&work->plan->templates, placing.template_index,
                                              work->traits[index].main_band);
     if (curve->are_differences)
-        fit.least_amplitude = LEAST_DIFFERENCE_MAG / range, fit.amplitude = 0.3 / range;
-    fit.amplitude = fmin(fit.amplitude, fit.most_amplitude = MOST_FLUX_MAG / range);
+        fit.least_amplitude = FF_LEAST_DIFFERENCE_MAG / range, fit.amplitude = 0.3 / range;
+    fit.amplitude = fmin(fit.amplitude, fit.most_amplitude = FF_MOST_FLUX_MAG / range);
     return fit;
 }
 

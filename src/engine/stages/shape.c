@@ -2,10 +2,7 @@
 #include "core/base/error.h"
 #include "engine/weigh/finalists.h"
 
-/* Noise's shape says nothing, so a dense curve with more false alarms than this, as a logarithm,
- * is not described. */
-#define HOPELESS (-1.0)
-enum { MOST_HARMONICS = 10, ALTERNATING = FF_N_MULTIPLES };
+enum { ALTERNATING = FF_N_MULTIPLES };
 
 static double cost(const ff_plan *plan, const ff_curve_size *size) {
     (void)plan;
@@ -22,8 +19,9 @@ static void choose_best(ff_star *star) {
             star->best.log_false_alarms = fmin(star->best.log_false_alarms, own->log_false_alarms);
     star->wanders = star->rotation && !ff_is_significant(star);
     if (star->wanders)
-        star->best = (ff_periodic){star->rotation, .log_false_alarms = log(FF_FALSE_ALARMS) -
-                                                                       star->rotation_log_odds};
+        star->best =
+            (ff_periodic){star->rotation, .log_false_alarms = log(FF_ROTATION_FALSE_ALARMS) -
+                                                              star->rotation_log_odds};
 }
 
 /* The match then sees the star without what the best model takes for noise. */
@@ -31,9 +29,9 @@ static ff_code clean_views(ff_batch_work *work, ff_error *error) {
     ff_tasks fits = ff_tasks_begin(work, FF_TASK_FIT);
     FF_EACH_STAR (star, i, work) {
         choose_best(star);
-        star->is_open =
-            star->best.fit && (star->best.log_false_alarms < HOPELESS || star->wanders ||
-                               work->series.curves[i].n_points <= FF_SPARSE_POINTS);
+        star->is_open = star->best.fit &&
+                        (star->best.log_false_alarms < FF_HOPELESS_LOG_FALSE_ALARMS ||
+                         star->wanders || work->series.curves[i].n_points <= FF_SPARSE_POINTS);
         if (!star->is_open) continue;
         ff_draft draft;
         ff_fit *fit = ff_draft_from(&draft, star->best.fit);
@@ -68,7 +66,7 @@ static void add_fits(ff_tasks *fits, const ff_batch_work *work, const ff_match *
     multiple->match = match;
     ff_draft draft;
     ff_fit *fit = ff_draft_periodic(&draft, work, star->wanders ? star->noise : star->best.fit,
-                                    match, class_index, MOST_HARMONICS);
+                                    match, class_index, FF_SHAPE_HARMONICS);
     if (star->wanders) FF_OF(fit, EPHEMERIS, FF_CYCLES).spread = 0;
     /* An orbit that may decay fast can smear a narrow eclipse by less than the search notices. */
     if (match->bend == 0 &&

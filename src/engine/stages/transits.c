@@ -36,7 +36,8 @@ static void add_host(ff_tasks *fits, const ff_batch_work *work, const ff_star *s
 
 static bool is_near_host(double cycles, double host) {
     const double ratio = fmax(cycles / host, host / cycles);
-    return ratio < 3.5 && fabs(round(2 * ratio) / (2 * ratio) - 1) < FF_NEAR_HOST_SHARE;
+    return ratio < FF_MOST_HOST_RATIO &&
+           fabs(round(2 * ratio) / (2 * ratio) - 1) < FF_NEAR_HOST_SHARE;
 }
 
 static bool is_promising(const ff_batch_work *work, const ff_fit *host) {

@@ -6,7 +6,7 @@
 
 /* Between two trials, the ends of the curve are off by a sixteenth of a cycle at the most. */
 #define BEND_STEP 0.5
-enum { MOST_BENT = 2, STEPS_A_CYCLE = 3, MOST_BENDS = 400 };
+enum { STEPS_A_CYCLE = 3, MOST_BENDS = 400 };
 
 void ff_add_finalist(ff_finalists *list, const ff_star *star, double cycles, double bend) {
     for (int i = 0; i < list->n; i++)
@@ -42,7 +42,7 @@ ff_code ff_add_chirps(ff_batch_work *work, ff_finalists *lists, ff_error *error)
     FF_EACH_STAR (star, i, work) {
         const ff_trials *trials = &work->trials[i];
         for (int p = 0; lists[i].n > 0 && work->series.curves[i].n_points > FF_SPARSE_POINTS &&
-                        p < FF_MIN(trials->n_peaks, MOST_BENT);
+                        p < FF_MIN(trials->n_peaks, FF_MOST_BENT_PEAKS);
              p++)
             add_bends(&windows, work, i, trials->peaks[p]);
         if (lists[i].n > 0 && trials->n_peaks == 0)

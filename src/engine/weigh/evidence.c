@@ -16,6 +16,11 @@ double ff_slow_ratio(const ff_batch_work *work, const ff_fit *fit) {
     return ff_slow_variance(fit) / ff_quick_variance(work, fit);
 }
 
+double ff_red_share(const ff_fit *fit) {
+    double red = ff_slow_variance(fit) + ff_variance_of(fit, FF_TERM_NIGHT);
+    return red / (red + ff_variance_of(fit, FF_TERM_WHITE));
+}
+
 double ff_slow_sigmas(const ff_batch_work *work, const ff_fit *fit) {
     const ff_series_curve *curve = &work->series.curves[fit->curve];
     double n = curve->n_points;
@@ -23,8 +28,9 @@ double ff_slow_sigmas(const ff_batch_work *work, const ff_fit *fit) {
 }
 
 bool ff_is_slower_than_run(const ff_batch_work *work, const ff_star *star) {
-    return ff_slow_ratio(work, star->noise) > 4 &&
-           ff_slow_days(star->noise) > work->series.curves[star->noise->curve].span / 10;
+    return ff_slow_ratio(work, star->noise) > FF_SLOWER_THAN_RUN_RATIO &&
+           ff_slow_days(star->noise) >
+               work->series.curves[star->noise->curve].span / FF_SLOWER_THAN_RUN_TIMES;
 }
 
 double ff_visual_amplitude(const ff_batch_work *work, int32_t index, ff_placing placing) {
@@ -52,7 +58,8 @@ ff_bend_range ff_bend_range_of(const ff_batch_work *work, int32_t index, double 
     double decay = FF_FASTEST_DECAY * pow(orbit_minutes / 10, -5.0 / 3);
     double least = fmax(widest * per_rate, cycles > FF_FEWEST_BENT_CYCLES ? FF_USUAL_BEND : 0);
     return (ff_bend_range){
-        -least, fmax(least, fmax(decay * per_rate, fmin(30 * decay * per_rate, FF_COMPACT_BEND)))};
+        -least, fmax(least, fmax(decay * per_rate, fmin(FF_MASS_TRANSFER_SPEEDUP * decay * per_rate,
+                                                        FF_COMPACT_BEND)))};
 }
 
 /* The width in ln(period) of a class's range, as far as that is searched. Given periods are taken
@@ -131,8 +138,9 @@ double ff_log_colours(const ff_batch_work *work, const ff_fit *fit, int class_in
 
 /* What changes from night to night. An outlier counts as three deviations off. */
 static double variance_left(const ff_batch_work *work, const ff_fit *fit) {
-    double brief =
-        ff_slow_variance(fit) > 0 ? ff_slow_variance(fit) / (1 + ff_slow_days(fit) / 60) : 0;
+    double brief = ff_slow_variance(fit) > 0
+                       ? ff_slow_variance(fit) / (1 + ff_slow_days(fit) / FF_BRIEF_DAYS)
+                       : 0;
     double misfit = FF_LEAST_LEFT * fit->result.seen + ff_misfit_variance(fit);
     return (1 + 9 * (fit->outliers.share[0] + fit->outliers.share[1])) *
            (ff_quick_variance(work, fit) + brief + misfit);
@@ -149,32 +157,57 @@ static double log_calm(const ff_batch_work *work, const ff_star *star, const ff_
 /* Nightly sampling shows a frequency near a whole number of cycles a day as a slow beat. */
 static double cycles_seen(const ff_batch_work *work, const ff_fit *fit) {
     const double span = work->series.curves[fit->curve].span, hump = ff_hump_of(work, fit);
-    if (work->traits[fit->curve].daily_window < FF_ALIASING_WINDOW || hump > 2.5 * span)
+    if (work->traits[fit->curve].daily_window < FF_ALIASING_WINDOW ||
+        hump > FF_MOST_DAILY_BEAT * span)
         return ff_cycles_of(fit);
     return fmin(ff_cycles_of(fit), fabs(remainder(hump, span)));
 }
 
-/* The likelihood can also gain by mending the null model. Its walks are normal, while real nights
- * have heavy tails that a brief dip picks out. And no band's slow variation is quite the others',
- * so where that leads, a period counts as far as it takes it over, and as its cycles can show a
- * repeat. */
+/* That of an oscillator which is fast enough to stand for a giant's modes. */
+static double ringing_of(const ff_fit *fit) {
+    const double variance = ff_variance_of(fit, FF_TERM_OSCILLATOR);
+    return variance > 0 && FF_OF(fit, OSCILLATOR, FF_DAYS).value < FF_LONGEST_OSCILLATION_DAYS
+               ? variance
+               : 0;
+}
+
+/* The oscillator is smooth, while real modes are a comb. This is as far as it outweighs both the
+ * signal, and the white noise at the hump's frequency. */
+static double comb_discount(const ff_batch_work *work, const ff_fit *fit) {
+    const double ringing = ringing_of(fit);
+    if (ringing == 0) return 0;
+    const ff_series_curve *curve = &work->series.curves[fit->curve];
+    const double days = FF_OF(fit, OSCILLATOR, FF_DAYS).value,
+                 quality = FF_OF(fit, OSCILLATOR, FF_QUALITY).value;
+    const double square = pow(ff_hump_of(work, fit) * days / curve->span, 2);
+    const double power =
+        ringing * days / (M_PI * quality) / (pow(1 - square, 2) + square / (quality * quality));
+    const double white = ff_variance_of(fit, FF_TERM_WHITE) * curve->span / curve->n_points;
+    return FF_COMB_DISCOUNT * power / (power + white) * ringing / (ringing + fit->result.seen);
+}
+
+/* A brief dip picks out the heavy tails of real nights, and the beats of real modes. */
+static double dip_discount(const ff_batch_work *work, const ff_fit *fit) {
+    if (!work->traits[fit->curve].is_continuous)
+        return FF_DIP_DISCOUNT * ff_red_share(work->stars[fit->curve].null);
+    return FF_DIP_DISCOUNT * ringing_of(fit) /
+           (ringing_of(fit) + ff_variance_of(fit, FF_TERM_WHITE));
+}
+
+/* The likelihood can also gain by mending the null model. Real slow variations mimic a few cycles
+ * more often than a walk does, so where one leads, a period counts as far as it takes that over,
+ * and as its cycles can show a repeat. */
 static double trusted_gain(const ff_batch_work *work, const ff_fit *fit, double gain) {
-    const ff_fit *null = work->stars[fit->curve].null;
-    const bool is_continuous = work->traits[fit->curve].is_continuous;
-    double red = ff_slow_variance(null) + ff_variance_of(null, FF_TERM_NIGHT);
     const bool has_eclipses = ff_has_eclipses(ff_outline_in(work, fit));
-    if (has_eclipses && !is_continuous)
-        gain /= 1 + FF_DIP_DISCOUNT * red / (red + ff_variance_of(null, FF_TERM_WHITE));
-    const double ringing = ff_variance_of(fit, FF_TERM_OSCILLATOR);
-    const bool is_among_modes = ringing > ff_variance_of(fit, FF_TERM_WHITE) && !has_eclipses &&
-                                FF_OF(fit, OSCILLATOR, FF_DAYS).value < FF_LONGEST_OSCILLATION_DAYS;
-    if (is_among_modes)
-        return gain / (1 + FF_COMB_DISCOUNT * ringing / (ringing + fit->result.seen));
-    if (ff_slow_ratio(work, null) < 1) return gain;
-    if (!is_continuous || !has_eclipses)
-        gain /= 1 + FF_SLOW_DISCOUNT * ff_slow_variance(fit) /
-                        (ff_slow_variance(fit) + fit->result.seen);
-    return fmin(gain, fit->trust * FF_MOST_CYCLE_GAIN * (cycles_seen(work, fit) - 1));
+    if (has_eclipses) gain /= 1 + dip_discount(work, fit);
+    const double comb = has_eclipses ? 0 : comb_discount(work, fit);
+    if (ff_slow_ratio(work, work->stars[fit->curve].null) < 1) return gain / (1 + comb);
+    const double cycles = cycles_seen(work, fit), slow = ff_slow_variance(fit);
+    const double mimicry = work->traits[fit->curve].is_continuous
+                               ? !has_eclipses
+                               : 1 / (1 + pow(cycles / FF_MIMICKED_CYCLES, 2));
+    gain /= 1 + fmax(comb, FF_SLOW_DISCOUNT * mimicry * slow / (slow + fit->result.seen));
+    return fmin(gain, fit->trust * FF_MOST_CYCLE_GAIN * (cycles - 1));
 }
 
 /* The limited gains pay for the trials of the search alone. The evidence also pays for how precise
@@ -183,18 +216,18 @@ static double log_false_alarms(const ff_batch_work *work, const ff_periodic *mod
                                double log_prior) {
     const ff_fit *fit = model->fit;
     const ff_star *star = &work->stars[fit->curve];
-    double limited =
-        fmin(fminf(fit->result.visits_gain, fit->result.cycles_gain), 1.2 * ff_gain_of(star, fit));
+    double limited = fmin(fminf(fit->result.visits_gain, fit->result.cycles_gain),
+                          FF_MOST_LIMITED_SHARE * ff_gain_of(star, fit));
     limited = trusted_gain(work, fit, limited);
     double log_trials = 2 * log((double)fit->sharpness) - log_prior;
     double log_odds =
         fmin(model->log_evidence - star->null->result.log_evidence, limited - log_trials);
     double gain = 2 * fmin(ff_gain_of(star, fit), limited);
-    double n = work->series.curves[fit->curve].n_points;
+    const double scarcity = 1 + FF_FEW_POINTS / work->series.curves[fit->curve].n_points;
     const bool is_nightly_dip =
         ff_has_eclipses(ff_outline_in(work, fit)) && !work->traits[fit->curve].is_continuous;
-    if (is_nightly_dip) log_odds -= log(FF_DIP_FALSE_ALARMS);
-    return log(FF_FALSE_ALARMS * (1 + FF_FEW_POINTS / n) / fmax(1, gain)) - log_odds;
+    const double rate = is_nightly_dip ? FF_DIP_FALSE_ALARMS : FF_FALSE_ALARMS * scarcity;
+    return log(rate * scarcity / fmax(1, gain)) - log_odds;
 }
 
 ff_periodic ff_weigh(const ff_batch_work *work, const ff_fit *fit) {
@@ -225,7 +258,7 @@ static bool follows_rotation(const ff_batch_work *work, const ff_fit *fit) {
     if (!rotation || ff_has_eclipses(ff_outline_in(work, fit))) return false;
     double order = ff_hump_of(work, fit) * FF_OF(rotation, ROTATION, FF_DAYS).value /
                    work->series.curves[fit->curve].span;
-    return order < 8.5 && fabs(order / round(order) - 1) < 0.05;
+    return order < FF_MOST_ROTATION_ORDER && fabs(order / round(order) - 1) < FF_ROTATION_SHEAR;
 }
 
 void ff_enter(const ff_batch_work *work, const ff_fit *fit) {

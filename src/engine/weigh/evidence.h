@@ -24,7 +24,9 @@ static inline double ff_gain_of(const ff_star *star, const ff_fit *fit) {
 double ff_quick_variance(const ff_batch_work *work, const ff_fit *fit);
 /* The mean of the misfit's, which a sinusoid's points cannot tell from white noise. */
 double ff_misfit_variance(const ff_fit *fit);
-/* The slow variation's variance over that. */
+/* The share of the noise's variance that is slow or nightly. */
+double ff_red_share(const ff_fit *fit);
+/* The slow variation's variance over the quick. */
 double ff_slow_ratio(const ff_batch_work *work, const ff_fit *fit);
 /* How many standard errors it stands above none. */
 double ff_slow_sigmas(const ff_batch_work *work, const ff_fit *fit);

@@ -7,19 +7,7 @@
 #include "engine/weigh/chirps.h"
 #include "engine/weigh/gates.h"
 
-enum {
-    DOUBLED_CANDIDATES = 2, /* the best few are also tried at half and twice their period */
-    LONG_PERIODS = 4,       /* of under two cycles, where the search stops */
-    CLASSES_A_PERIOD = 2,
-    DENSE_FITS = 6,
-    SPARSE_FITS = 16,
-    FIRST_HARMONICS = 5,
-    FEWEST_DEEP_POINTS = 3,
-    ZOOM_STEPS = 12 /* on each side of a given period or a grid's, out to half a cycle */
-};
-/* A match is not fitted if it trails the best by this share of that one's gain, and this much. */
-#define TRAILING_SHARE 0.5
-#define TRAILING_LOG_ODDS 9.0
+enum { ZOOM_STEPS = 12 }; /* on each side of a given period or a grid's, out to half a cycle */
 
 void ff_add_match(ff_tasks *matches, const ff_batch_work *work, int32_t index, int label,
                   double cycles, double bend) {
@@ -98,7 +86,7 @@ static void add_deeper(ff_tasks *fits, const ff_batch_work *work, ff_fit *fit) {
     const double deeper = 0.7 * fit->outliers.width / depth;
     if (!ff_has_eclipses(ff_outline_in(work, fit)) || deeper < 2 * rms->value ||
         fit->outliers.share[0] * (float)work->series.curves[fit->curve].n_points <
-            FEWEST_DEEP_POINTS)
+            FF_FEWEST_DEEP_POINTS)
         return;
     rms->value = rms->centre = deeper, rms->reach = (float)(2 * deeper);
     ff_remove_term(fit, FF_TERM_HARMONICS);
@@ -128,23 +116,23 @@ static void add_promising(ff_tasks *fits, const ff_batch_work *work, const ff_ta
     for (int i = 0; i < n_listed; i++) {
         int m = (int)order[i].index / n_classes, c = (int)order[i].index % n_classes;
         const ff_match *match = ff_task_at(matches, first + m);
-        bool trails =
-            n_fits >= (n_points > FF_SPARSE_POINTS ? DENSE_FITS : SPARSE_FITS) ||
-            order[i].key - order->key > TRAILING_SHARE * fmax(-order->key, 0) + TRAILING_LOG_ODDS;
+        bool trails = n_fits >= (n_points > FF_SPARSE_POINTS ? FF_DENSE_FITS : FF_SPARSE_FITS) ||
+                      order[i].key - order->key >
+                          FF_TRAILING_SHARE * fmax(-order->key, 0) + FF_TRAILING_LOG_ODDS;
         if (trails && (m > 0 || n_fitted[0] > 0 ||
                        match->cycles < FF_FAST_FREQUENCY * work->series.curves[index].span))
             continue;
-        if (n_fitted[m]++ >= (n_fits < 2 * CLASSES_A_PERIOD - 1 || n_points <= FF_SPARSE_POINTS
-                                  ? CLASSES_A_PERIOD
+        if (n_fitted[m]++ >= (n_fits < 2 * FF_CLASSES_A_PERIOD - 1 || n_points <= FF_SPARSE_POINTS
+                                  ? FF_CLASSES_A_PERIOD
                                   : 1) ||
             was_fitted(star, match, c))
             continue;
         ff_draft draft;
         ff_fit *fit = ff_draft_periodic(&draft, work, is_detrended ? star->null : star->noise,
-                                        match, c, FIRST_HARMONICS);
+                                        match, c, FF_FIRST_HARMONICS);
         share_out_noise(fit, star->view.variance, match->best[c].score, is_detrended);
         ff_add_fit(fits, fit);
-        if (n_fits++ < CLASSES_A_PERIOD && is_detrended) add_deeper(fits, work, fit);
+        if (n_fits++ < FF_CLASSES_A_PERIOD && is_detrended) add_deeper(fits, work, fit);
     }
 }
 
@@ -205,12 +193,12 @@ static ff_finalists list_finalists(const ff_batch_work *work, int32_t index, boo
          rank++) {
         double cycles = work->series.curves[index].span / candidates[rank].period;
         ff_add_finalist(&list, star, cycles, 0);
-        if (rank >= DOUBLED_CANDIDATES) continue;
+        if (rank >= FF_DOUBLED_CANDIDATES) continue;
         ff_add_finalist(&list, star, 2 * cycles, 0);
         ff_add_finalist(&list, star, cycles / 2, 0);
     }
     for (int i = 0;
-         i < LONG_PERIODS && !is_detrended && !star->given && ff_is_slower_than_run(work, star);
+         i < FF_LONG_PERIODS && !is_detrended && !star->given && ff_is_slower_than_run(work, star);
          i++)
         ff_add_finalist(&list, star, 1.1 * pow(1.2, i), 0);
     for (int i = 0; i < trials->n_peaks; i++)

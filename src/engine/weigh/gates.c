@@ -13,24 +13,17 @@ bool ff_may_hide_period(const ff_batch_work *work, const ff_star *star) {
     return slow + outliers > FF_HIDING_SHARE || ff_count(null, FF_TERM_EVENT);
 }
 
-/* No more than Catalina's four points count as one visit, since a period may be shorter than that.
- */
 static double sharers_of(const ff_batch_work *work, int32_t index) {
     return work->series.curves[index].n_points > FF_SPARSE_POINTS
-               ? fmin(work->traits[index].visit_points, 4)
+               ? fmin(work->traits[index].visit_points, FF_MOST_VISIT_POINTS)
                : 1;
-}
-
-static double red_share(const ff_fit *null) {
-    double red = ff_slow_variance(null) + ff_variance_of(null, FF_TERM_NIGHT);
-    return red / (red + ff_variance_of(null, FF_TERM_WHITE));
 }
 
 ff_freedom ff_freedom_of(const ff_batch_work *work, const ff_star *star) {
     const ff_series_curve *curve = &work->series.curves[star->null->curve];
     const double sharers = sharers_of(work, star->null->curve);
     return (ff_freedom){fmax(curve->n_scanned - curve->n_levels - 2, 1) / sharers,
-                        (1 + (sharers - 1) * red_share(star->null)) / sharers};
+                        (1 + (sharers - 1) * ff_red_share(star->null)) / sharers};
 }
 
 static bool may_leave(const ff_settings *settings) {
@@ -52,7 +45,7 @@ bool ff_is_within_errors(const ff_batch_work *work, const ff_star *star) {
 static bool is_quiet(const ff_batch_work *work, const ff_star *star, double margin) {
     const int32_t index = star->null->curve;
     return margin >
-               FF_RESTLESS_EXCESS * red_share(star->null) * (sharers_of(work, index) - 1) / 3 &&
+               FF_RESTLESS_EXCESS * ff_red_share(star->null) * (sharers_of(work, index) - 1) / 3 &&
            may_leave(&work->plan->settings) && !ff_may_hide_period(work, star) &&
            (work->series.curves[index].n_points > FF_SPARSE_POINTS ||
             ff_is_within_errors(work, star));

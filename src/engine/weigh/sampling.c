@@ -4,8 +4,6 @@
 
 #include "core/base/util.h"
 
-#define LUNATION 29.530589
-
 /* Whether `beat` is up to `most` times `unit`, but not none. */
 static bool is_multiple(double beat, double unit, int most, double tolerance) {
     double times = round(beat / unit);
@@ -32,8 +30,8 @@ bool ff_is_ground_frequency(double frequency, double span_days) {
     double rest = frequency - days, years = round(rest * FF_YEAR);
     bool near_day = days > 0 ? years >= -1 && years <= days + 1 : years >= 1 && years <= 2;
     if (near_day && fabs(rest - years / FF_YEAR) < tolerance) return true;
-    if (days == 0) return is_multiple(rest, 1 / LUNATION, 2, tolerance);
+    if (days == 0) return is_multiple(rest, 1 / FF_LUNATION, 2, tolerance);
     return days == 1 &&
-           (is_multiple(fabs(rest), 1 / LUNATION, 1, tolerance) ||
-            is_multiple(fabs(frequency - 1 / FF_SIDEREAL_DAY), 1 / LUNATION, 1, tolerance));
+           (is_multiple(fabs(rest), 1 / FF_LUNATION, 1, tolerance) ||
+            is_multiple(fabs(frequency - 1 / FF_SIDEREAL_DAY), 1 / FF_LUNATION, 1, tolerance));
 }

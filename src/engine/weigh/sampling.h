@@ -2,10 +2,8 @@
 #ifndef FF_ENGINE_WEIGH_SAMPLING_H
 #define FF_ENGINE_WEIGH_SAMPLING_H
 
+#include "core/base/calendar.h"
 #include "foldfit.h"
-
-#define FF_YEAR 365.25
-#define FF_SIDEREAL_DAY 0.99726957
 
 /* What a fit at `other` is to one at `frequency`. */
 ff_alias ff_alias_between(double frequency, double other, double span_days);
