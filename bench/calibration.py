@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
-CADENCES = {"sparse": 40, "dense": 400}  # points in three bands
 SEARCHES = {"searched": [], "given": ["--trial-periods", "250"]}
 LEVELS = (0.1, 0.01, 0.001)
 
@@ -28,6 +27,8 @@ NOISES: dict[str, list[object]] = {
     "white, errors 3 times too small, 3% wild": ["--noise-scale", 3, "--outliers", 0.03],
     "nightly zero points": ["--nightly", 0.04],
     "a walk of 200 d": ["--walk", 0.15],
+    "a weak one": ["--walk", 0.03],
+    "a walk of 20 d": ["--walk", 0.1, "--walk-days", 20],
 }
 
 
@@ -80,13 +81,13 @@ class Bench:
 
 
 def print_table(
-    title: str, rows: dict[str, Any], searches: list[str], measure: Callable[..., str]
+    title: str, rows: dict[str, Any], options: argparse.Namespace, measure: Callable[..., str]
 ) -> None:
-    cases = [(cadence, search) for cadence in CADENCES for search in searches]
-    print(f"| {title} |", " | ".join(f"{cadence}, {search}" for cadence, search in cases), "|")
+    cases = [(points, search) for points in options.points for search in options.searches]
+    print(f"| {title} |", " | ".join(f"{points} points, {search}" for points, search in cases), "|")
     print("|---" * (len(cases) + 1) + "|")
     for name, row in rows.items():
-        cells = [measure(CADENCES[cadence], SEARCHES[search], row) for cadence, search in cases]
+        cells = [measure(points, SEARCHES[search], row) for points, search in cases]
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
     print()
 
@@ -95,6 +96,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--program", default=ROOT / "build/foldfit")
     parser.add_argument("--curves", type=int, default=1000, help="in each cell of the tables")
+    parser.add_argument("--points", type=int, nargs="+", default=[40, 400], help="in three bands")
     parser.add_argument("--span", type=float, default=1500, help="of the surveys, in days")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--searches", nargs="+", default=list(SEARCHES), choices=SEARCHES)
@@ -102,11 +104,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options, settings, folder)
         title = f"noise under `false_alarm` {LEVELS}, times that level"
-        print_table(title, NOISES, options.searches, bench.false_alarms)
+        print_table(title, NOISES, options, bench.false_alarms)
         noise = np.concatenate(bench.all_noise)
         print(f"All {len(noise):,} curves: {shares(noise)}\n")
         scales = {"true errors": 1, "errors 3 times too small": 3}
-        print_table("recovered stars within `period_err`", scales, options.searches, bench.coverage)
+        print_table("recovered stars within `period_err`", scales, options, bench.coverage)
 
 
 if __name__ == "__main__":
