@@ -162,6 +162,7 @@ def test_a_strong_drift_is_no_event_and_no_period(stars, cadence, mag):
     rows = stars(*cadence, "--drift", mag, noise=1)
     assert not rows.n_events.any() and np.isnan(rows.event_time).all()
     assert not rows.significant.any() and "CONSTANT" not in rows.type
+    assert (rows.slow_amplitude > 0.1 * mag).all() and (rows.slow_days > rows.span / 10).all()
 
 
 @pytest.mark.parametrize("shares", ["model", "CONSTANT=0.999999", "CONSTANT=0.000001"])

@@ -18,6 +18,55 @@ static bool shows_slow_variation(const ff_batch_work *work, const ff_fit *fit) {
     return share * sqrt(n_pairs) > FF_SLOW_SIGMAS;
 }
 
+/* An event that lasts long, and has no beginning or no end in the curve, is a step or a drift. */
+static bool has_drift(const ff_fit *fit) {
+    if (!ff_count(fit, FF_TERM_EVENT)) return false;
+    const ff_parameter *own = &FF_OF(fit, EVENT, 0);
+    return ff_event_margin(fit) < 1 &&
+           fmin(exp(own[FF_RISE].value), 0.5 + own[FF_PEAK].value) +
+                   fmin(exp(own[FF_FALL].value), 0.5 - own[FF_PEAK].value) >
+               FF_MOST_OPEN_SHARE;
+}
+
+static double drift_variance(const ff_batch_work *work, const ff_fit *fit) {
+    enum { N = 32 };
+    if (!has_drift(fit)) return 0;
+    ff_draft draft;
+    ff_fit *alone = ff_draft_from(&draft, fit);
+    ff_remove_period(alone);
+    ff_remove_term(alone, FF_TERM_MODES);
+    double values[N], mean = 0, squares = 0;
+    for (int i = 0; i < N; i++)
+        values[i] = (i + 0.5) / N - 0.5;
+    ff_evaluate_signal(alone, &work->series, fit->main_band, values, N, values);
+    for (int i = 0; i < N; i++)
+        mean += values[i] / N, squares += values[i] * values[i] / N;
+    return squares - mean * mean;
+}
+
+/* A drift counts too. It is one sample of whatever outlasts the curve, so its errors are great. */
+static void write_slow(const ff_batch_work *work, const ff_fit *fit, double red) {
+    const ff_series_curve *curve = &work->series.curves[fit->curve];
+    ff_solution *solution = &work->findings[fit->curve].solution;
+    const double drift = drift_variance(work, fit);
+    solution->slow_amplitude = curve->scale * sqrt(red + drift);
+    if (!(red + drift > 0)) return;
+    double variance_error = 1, days_error = 1;
+    solution->slow_days = curve->span;
+    if (red > drift) {
+        ff_term_kind greatest = FF_TERM_WALK;
+        for (ff_term_kind kind = FF_TERM_OSCILLATOR; kind < FF_TERM_WALK; kind++)
+            if (ff_variance_of(fit, kind) > ff_variance_of(fit, greatest)) greatest = kind;
+        const ff_parameter *own = fit->parameters + fit->first[greatest];
+        solution->slow_days = ff_slow_days(fit);
+        variance_error = own[FF_VARIANCE].error, days_error = own[FF_DAYS].error;
+    }
+    *ff_work_reals(work, FF_COLUMN_SLOW_AMPLITUDE_ERR, fit->curve) =
+        solution->slow_amplitude * fmin(variance_error / 2, 1);
+    *ff_work_reals(work, FF_COLUMN_SLOW_DAYS_ERR, fit->curve) =
+        solution->slow_days * fmin(days_error, 1);
+}
+
 static void write_noise(const ff_batch_work *work, const ff_star *star) {
     const ff_fit *fit = !ff_is_significant(star) || star->wanders ? star->null
                         : star->full                              ? star->full
@@ -34,17 +83,7 @@ static void write_noise(const ff_batch_work *work, const ff_star *star) {
     *ff_work_reals(work, FF_COLUMN_SCATTER_ERR, fit->curve) =
         solution->scatter * hypot(error, FF_SCATTER_MISFIT);
     if (work->plan->settings.slow_variation)
-        solution->slow_amplitude = is_slow ? curve->scale * sqrt(ff_slow_variance(fit)) : 0;
-    if (!is_slow) return;
-    ff_term_kind greatest = FF_TERM_WALK;
-    for (ff_term_kind kind = FF_TERM_OSCILLATOR; kind < FF_TERM_WALK; kind++)
-        if (ff_variance_of(fit, kind) > ff_variance_of(fit, greatest)) greatest = kind;
-    const ff_parameter *own = fit->parameters + fit->first[greatest];
-    solution->slow_days = ff_slow_days(fit);
-    *ff_work_reals(work, FF_COLUMN_SLOW_AMPLITUDE_ERR, fit->curve) =
-        solution->slow_amplitude * fmin(own[FF_VARIANCE].error / 2, 1);
-    *ff_work_reals(work, FF_COLUMN_SLOW_DAYS_ERR, fit->curve) =
-        solution->slow_days * fmin(own[FF_DAYS].error, 1);
+        write_slow(work, fit, is_slow ? ff_slow_variance(fit) : 0);
 }
 
 static double magnitude_unit(const ff_batch_work *work, const ff_fit *fit) {
@@ -58,10 +97,6 @@ static void write_event(const ff_batch_work *work, const ff_star *star) {
     const ff_parameter *own = &FF_OF(fit, EVENT, 0);
     const double unit = magnitude_unit(work, fit), rise = exp(own[FF_RISE].value),
                  fall = exp(own[FF_FALL].value);
-    if (ff_event_margin(fit) < 1 &&
-        fmin(rise, 0.5 + own[FF_PEAK].value) + fmin(fall, 0.5 - own[FF_PEAK].value) >
-            FF_MOST_OPEN_SHARE)
-        return;
     ff_write_measured(work, FF_COLUMN_EVENT_TIME, fit->curve,
                       curve->middle + curve->span * own[FF_PEAK].value,
                       curve->span * own[FF_PEAK].error);
@@ -175,7 +210,7 @@ static ff_code run(const void *state, ff_batch_work *work, ff_error *error) {
     FF_EACH_STAR (star, i, work) {
         write_noise(work, star);
         *(int32_t *)ff_work_cell(work, FF_COLUMN_N_EVENTS, i) = 0;
-        if (ff_has_event(star)) write_event(work, star);
+        if (ff_has_event(star) && !has_drift(ff_event_fit(star))) write_event(work, star);
         if (ff_chosen_fit(star)) write_timing(work, star);
         if (star->chosen && star->chosen->eclipses && ff_is_binary(work, star))
             write_eclipses(work, star->chosen->eclipses);
