@@ -1,6 +1,7 @@
 """The same bits on a GPU, whatever the ranks, the threads and the memory."""
 
 import ctypes
+import re
 
 import cluster_kit as kit
 import numpy as np
@@ -54,6 +55,8 @@ def test_a_run_resumes_on_the_other_back_end_and_its_finished_rows_stay(tmp_path
 def test_another_process_holds_most_of_the_memory(tmp_path, options):
     words = [kit.write_survey(tmp_path / "s.h5", 2620, 90, 250), *options, *kit.SAMPLED]
     kit.fit(0, *words, "-o", tmp_path / "free.h5")
+    plan, _ = kit.finish(kit.start(0, kit.PROGRAM, "plan", *words))
+    stacks = int(re.search(r"(\d+) MiB of stacks", plan)[1]) << 20
 
     driver = ctypes.CDLL("libcuda.so.1")
     context, block = ctypes.c_void_p(), ctypes.c_uint64()
@@ -63,6 +66,8 @@ def test_another_process_holds_most_of_the_memory(tmp_path, options):
     assert driver.cuCtxSetCurrent(context) == 0
     assert driver.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total)) == 0
     left = 1200 << 20  # about half of it goes to foldfit's own context
+    if stacks > left:  # as under -G
+        left += stacks
     assert driver.cuMemAlloc_v2(ctypes.byref(block), ctypes.c_size_t(free.value - left)) == 0
     try:
         kit.fit(0, *words, "-o", tmp_path / "crowded.h5")
