@@ -229,8 +229,7 @@ ff_code ff_calibration_find(ff_calibration *c, const ff_finder *finder, int flux
     FF_TRY(find_trend(c, finder, flux_column, error));
     c->is_calibrated |= c->zero_point_column >= 0 || !isnan(c->zero_point);
 
-    /* Magnitudes would lose the negative half of a curve of differences, and a faint star's minima.
-     */
+    /* Magnitudes would lose the negative half of differences, and a faint star's minima. */
     if (!isnan(c->zero_point) && c->kind == FF_FLUX_AUTO &&
         ff_sample_has_differences(finder->table, flux_column, error_column))
         c->kind = FF_FLUX_DIFFERENCE;
