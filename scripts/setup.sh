@@ -80,7 +80,9 @@ LIST
 need_python() {
     need_packages <<<'python3-venv python3 -c "import ensurepip"'
     [[ -x .venv/bin/pip ]] || python3 -m venv --system-site-packages .venv || return 1
-    .venv/bin/python -m pip install -q --no-compile --disable-pip-version-check --retries 1 -r "$1" || return 1
+    local install=(.venv/bin/python -m pip install -q --no-compile --disable-pip-version-check --retries 1)
+    # Debian 12's pip backtracks into old releases of pandas, which do not build.
+    "${install[@]}" 'pip>=23.2' && "${install[@]}" -r "$1" || return 1
     # shellcheck disable=SC2034 # the sourcing scripts use it
     python=$PWD/.venv/bin/python
 }
