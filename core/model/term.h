@@ -7,7 +7,7 @@
 #include "core/model/fit.h"
 #include "core/model/table.h"
 #ifndef __CUDACC__
-#include "core/prepare/parameters.h"
+#include "core/model/parameters.h"
 #endif
 
 typedef struct {

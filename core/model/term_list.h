@@ -1,5 +1,5 @@
-/* The terms, in the order in which they act on a point. Each is a file of terms/.
- * docs/architecture.md says how to add one. */
+/* The terms, in the order in which they act on a point. Each is a file of terms/, which terms.h
+ * includes. docs/architecture.md says how to add one. */
 #ifndef FF_CORE_MODEL_TERM_LIST_H
 #define FF_CORE_MODEL_TERM_LIST_H
 
@@ -24,21 +24,4 @@
     TERM(COLOUR, colour)
 // clang-format on
 
-#endif
-
-/* The files need the kinds above, so terms.h comes back for them. */
-#ifdef FF_INCLUDE_TERMS
-#undef FF_INCLUDE_TERMS
-#include "core/model/terms/eclipses.h"
-#include "core/model/terms/ephemeris.h"
-#include "core/model/terms/event.h"
-#include "core/model/terms/gains.h"
-#include "core/model/terms/harmonics.h"
-#include "core/model/terms/modes.h"
-#include "core/model/terms/modulation.h"
-#include "core/model/terms/offsets.h"
-#include "core/model/terms/oscillator.h"
-#include "core/model/terms/template.h"
-#include "core/model/terms/walk.h"
-#include "core/model/terms/white.h"
 #endif

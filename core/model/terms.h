@@ -2,9 +2,18 @@
 #ifndef FF_CORE_MODEL_TERMS_H
 #define FF_CORE_MODEL_TERMS_H
 
-#include "core/model/term.h"
-#define FF_INCLUDE_TERMS
-#include "core/model/term_list.h"
+#include "core/model/terms/eclipses.h"
+#include "core/model/terms/ephemeris.h"
+#include "core/model/terms/event.h"
+#include "core/model/terms/gains.h"
+#include "core/model/terms/harmonics.h"
+#include "core/model/terms/modes.h"
+#include "core/model/terms/modulation.h"
+#include "core/model/terms/offsets.h"
+#include "core/model/terms/oscillator.h"
+#include "core/model/terms/template.h"
+#include "core/model/terms/walk.h"
+#include "core/model/terms/white.h"
 
 /* The parameters as the terms read them. */
 typedef struct {

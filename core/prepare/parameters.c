@@ -1,4 +1,4 @@
-#include "core/prepare/parameters.h"
+#include "core/model/parameters.h"
 
 ff_parameter *ff_add_parameter(ff_fit *fit, ff_term_kind kind, ff_parameter parameter) {
     ff_parameter *place = fit->parameters + fit->first[kind + 1];

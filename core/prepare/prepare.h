@@ -5,7 +5,7 @@
 #include "core/bank/templates.h"
 #include "core/base/buffer.h"
 #include "core/curves/extras.h"
-#include "core/prepare/traits.h"
+#include "core/model/traits.h"
 
 /* Where series live. It starts as zeros, and may serve one batch after another. */
 typedef struct {

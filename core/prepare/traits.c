@@ -1,4 +1,4 @@
-#include "core/prepare/traits.h"
+#include "core/model/traits.h"
 
 #include "configs/calibration.h"
 #include "core/base/calendar.h"

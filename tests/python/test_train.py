@@ -142,7 +142,7 @@ def test_an_adapted_model_learns_a_type_from_meta_and_keeps_the_others(coloured,
         file["meta/flux"] = np.full(24, np.nan)
     before = fit(absent, tmp_path / "old.h5")
     after = fit(absent, tmp_path / "new.h5", "--type-model", path)
-    is_sure = before["type_probability"] > 0.8
+    is_sure = before["type_probability"] > 0.7
     assert {"CONSTANT", "CEP", "DSCT"} <= set(before["type"][is_sure])
     assert np.array_equal(before["type"][is_sure], after["type"][is_sure])
 

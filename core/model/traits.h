@@ -1,6 +1,6 @@
 /* What the host knows of a curve from preparing its series, before any model is fitted. */
-#ifndef FF_CORE_PREPARE_TRAITS_H
-#define FF_CORE_PREPARE_TRAITS_H
+#ifndef FF_CORE_MODEL_TRAITS_H
+#define FF_CORE_MODEL_TRAITS_H
 
 #include "core/model/series.h"
 

@@ -1,11 +1,11 @@
 /* What a term needs to join a model: the curve, and parameters with priors, limits and starts. */
-#ifndef FF_CORE_PREPARE_PARAMETERS_H
-#define FF_CORE_PREPARE_PARAMETERS_H
+#ifndef FF_CORE_MODEL_PARAMETERS_H
+#define FF_CORE_MODEL_PARAMETERS_H
 
 #include "core/bank/outline.h"
 #include "core/base/util.h"
 #include "core/model/fit.h"
-#include "core/prepare/traits.h"
+#include "core/model/traits.h"
 #include "core/tables/settings.h"
 
 /* The curve that a model is for. */
