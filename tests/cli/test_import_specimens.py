@@ -33,18 +33,32 @@ def imported(tmp_path, *arguments):
     return h5py.File(tmp_path / "survey.h5")
 
 
+def n_listed(survey):
+    """The points as expected.csv counts them: of fluxes, only the positive."""
+    return len(survey["mag"]) if "mag" in survey else (survey["flux"][:] > 0).sum()
+
+
 @pytest.mark.parametrize("row", specimens())
 def test_counts(row, tmp_path):
     folder = row["path"].split("/")[0]
     arguments = [FORMATS / row["path"], *FLAGS.get(folder, [])]
     with imported(tmp_path, *arguments, "--keep-flagged", "--barycentre=off") as survey:
         assert len(survey["id"]) == int(row["stars"])
-        assert len(survey["mag"]) == int(row["points"])
+        assert n_listed(survey) == int(row["points"])
         assert sorted(survey["band_names"].asstr()) == sorted(row["bands"].split())
         system = survey["time"].attrs["system"]
         assert (system.decode() if isinstance(system, bytes) else system) == SYSTEMS[folder]
     with imported(tmp_path, *arguments) as survey:
-        assert len(survey["mag"]) == int(row["points_unflagged"])
+        assert n_listed(survey) == int(row["points_unflagged"])
+
+
+def test_a_supernovas_baseline_keeps_its_negative_fluxes(tmp_path):
+    path = FORMATS / "snana_fits/snana_fits_example_phot.fits"
+    rows = pytest.importorskip("astropy.io.fits").getdata(path, 1)
+    fluxes = rows["FLUXCAL"][rows["MJD"] > 0] * 10 ** (0.4 * (23.9 - 27.5))
+    assert (fluxes < 0).sum() == 14
+    with imported(tmp_path, path) as survey:
+        assert sorted(survey["flux"]) == pytest.approx(sorted(fluxes), rel=1e-5)
 
 
 def test_ogle_tree_joins_the_bands_of_each_star(tmp_path):
