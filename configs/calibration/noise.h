@@ -13,6 +13,10 @@
 /* Stated errors may be too large, but not by more than this factor. Catalina's bright stars reach
  * 2.5. */
 #define FF_MOST_ERROR_EXCESS 5.0
+/* Between instruments, ln of that factor's square scatters by this much. */
+#define FF_ERROR_SCALE_SPREAD 1.0
+/* In `scatter`, a point counts for at most so many times a typical one's variance. By design. */
+#define FF_MOST_COUNTED_VARIANCE 9.0F
 /* A shape misses a star by at most this share of its rms. By design. */
 #define FF_MOST_MISFIT 0.25
 /* ln of a band's share of the red noise scatters by this much. A quasar varies 1.7 times as much in

@@ -74,6 +74,8 @@
 
 /* What a further term of the noise must gain in ln(evidence). */
 #define FF_TERM_LOG_PRICE 1.0
+/* And a scale for each level's errors, which can also stand for a star's own variation. */
+#define FF_ERROR_SCALES_LOG_PRICE 3.0
 /* An excursion is fitted if it is so many times the noise from one point to the next. */
 #define FF_LEAST_EXCURSION_SIGMAS 3.0
 #define FF_LESSER_EXCURSION_SHARE 0.4 /* of the greater one, of the other sign */

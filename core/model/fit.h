@@ -94,7 +94,7 @@ typedef struct {
     int16_t most_iterations;
     int16_t n_moments; /* within an exposure, over which the mean is averaged */
     int16_t main_band;
-    bool only_main_band, has_outliers, fits_loadings;
+    bool only_main_band, has_outliers, fits_loadings, fits_error_scales;
     bool is_kept; /* it leaves its residuals in the series; a request keeps a curve once at most */
     bool sets_null; /* and its densities too */
     int16_t view;
@@ -106,7 +106,9 @@ typedef struct {
     float origin;      /* and where it counts as no signal: that, if it has eclipses, or else 0 */
     float template_unit[FF_MAX_BANDS], loading[FF_MAX_BANDS]; /* factors on it, and on red noise */
     float tint[FF_MAX_BANDS];                                 /* that on a change of colour */
-    float loading_price; /* in ln(evidence), by Laplace's method */
+    float error_scale[FF_MAX_LEVELS];       /* a factor on each level's stated variances */
+    float mean_stated;                      /* of the variances, with those factors */
+    float loading_price, error_scale_price; /* in ln(evidence), by Laplace's method */
     float family_scale[FF_N_FAMILIES];
     ff_outliers outliers;
     ff_fit_result result;

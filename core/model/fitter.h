@@ -86,6 +86,17 @@ FF_SHARED ff_fitter ff_lay_out_fitter(const ff_series_curve *curve, ff_fit *fit,
     return self;
 }
 
+FF_INLINED void ff_set_value(ff_fitter *self, int p, double value) {
+    ff_parameter *parameter = &self->fit->parameters[p];
+    parameter->value = ff_clamp(value, parameter->low, parameter->high);
+    self->terms.at[p] = (float)parameter->value;
+}
+
+/* The share of the noise that the mean has not absorbed. */
+FF_INLINED float ff_noise_left(const ff_fitter *self) {
+    return fmaxf(1 - self->fit->result.n_absorbed / (float)self->curve->n_points, 0.1F);
+}
+
 /* The residuals at the parameters' values. The columns get the slopes of the free ones, and then
  * the residuals. */
 FF_ROUTINE void ff_apply_mean(const ff_fitter *self) {

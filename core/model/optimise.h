@@ -3,13 +3,8 @@
 #ifndef FF_CORE_MODEL_OPTIMISE_H
 #define FF_CORE_MODEL_OPTIMISE_H
 
+#include "core/model/error_scales.h"
 #include "core/model/outliers.h"
-
-FF_INLINED void ff_set_value(ff_fitter *self, int p, double value) {
-    ff_parameter *parameter = &self->fit->parameters[p];
-    parameter->value = ff_clamp(value, parameter->low, parameter->high);
-    self->terms.at[p] = (float)parameter->value;
-}
 
 /* The scoring step within its limits, by projected Gauss-Seidel, of the n - 1 parameters that are
  * awake. Steps are relative. One that the points hardly feel, and that does not grow, takes a nap.
@@ -73,8 +68,7 @@ FF_ROUTINE void ff_weigh_innovations(const ff_fitter *self, int n) {
     const bool has_outliers = ff_uniform(self->fit->has_outliers);
     const int64_t own = self->noise_fields,
                   unmoved[] = {own + FF_BASE, own + FF_VARIANCES + 2 * n + 1};
-    /* The mean has absorbed some of the noise. */
-    const float left = fmaxf(1 - self->fit->result.n_absorbed / (float)self->curve->n_points, 0.1F);
+    const float left = ff_noise_left(self);
     FF_EACH_LANE (lane, table.chunks)
         FF_WALK(row, table, lane, 1, unmoved, 2) {
             const ff_floats variance = FF_CHOSEN(row, 0), miss = FF_CHOSEN(row, 1),
@@ -198,7 +192,8 @@ FF_SHARED void ff_update_families(ff_fitter *self) {
 
 FF_SHARED double ff_log_prior(const ff_fitter *self) {
     const ff_fit *fit = self->fit;
-    double sum = (fit->has_outliers ? ff_log_outlier_prior(fit->outliers) : 0) - fit->loading_price;
+    double sum = (fit->has_outliers ? ff_log_outlier_prior(fit->outliers) : 0) -
+                 fit->loading_price - fit->error_scale_price;
     FF_NEVER_UNROLL
     for (int k = 0; k < self->n_columns; k++) {
         const ff_parameter *own = &fit->parameters[self->free_mean[k]];
@@ -291,6 +286,7 @@ FF_ROUTINE void ff_start_fit(ff_fitter *self) {
             FF_OUT(row, INLIER) = FF_ONE, FF_OUT(row, TAIL) = FF_ZERO;
         }
     FF_BARRIER();
+    if (ff_uniform(fit->fits_error_scales)) ff_apply_error_scales(self);
     ff_apply_loadings(self);
     ff_apply_mean(self);
     if (!ff_uniform(fit->has_outliers)) ff_apply_noise(self, false); /* for the guesses */
@@ -315,9 +311,11 @@ FF_ROUTINE void ff_optimise(ff_fitter *self) {
         if (ff_uniform(self->is_done)) return;
         ff_apply_mean(self);
         ff_whiten(&self->filter, FF_FIELD_RESIDUAL, FF_FIELD_INNOVATION);
-        if (ff_uniform(fit->has_outliers || fit->fits_loadings)) ff_smooth(&self->filter);
+        if (ff_uniform(fit->has_outliers || fit->fits_loadings || fit->fits_error_scales))
+            ff_smooth(&self->filter);
         if (ff_uniform(fit->has_outliers)) ff_reweigh(self);
         if (ff_uniform(fit->fits_loadings)) ff_refit_loadings(self);
+        if (ff_uniform(fit->fits_error_scales)) ff_refit_error_scales(self);
         if (ff_uniform(self->n_noises) > 0) ff_step_noise(self);
     }
 }

@@ -41,6 +41,7 @@ typedef struct {
     float typical_variance; /* as stated, in that unit; 0 without errors */
     float exposure;         /* in spans, or 0 */
     int32_t band_points[FF_MAX_BANDS];
+    float level_weight[FF_MAX_LEVELS]; /* each one's share of the sum of 1 / variance */
 } ff_series_curve;
 
 /* The arrays with a value a slot. Padding has zeros. */

@@ -12,7 +12,7 @@ enum { FF_MAX_STATES = 4, FF_MAX_CHOSEN = 17 };
 
 // clang-format off
 typedef enum {
-    FF_FIELD_GAP, FF_FIELD_STATED,     /* copies of ff_slots' gap and variance */
+    FF_FIELD_GAP, FF_FIELD_STATED,     /* ff_slots' gap, and its variance, rescaled */
     FF_FIELD_LOADING, FF_FIELD_TINT,   /* the factors on the red noise; 0 for padding */
     FF_FIELD_RESIDUAL, FF_FIELD_SIGNAL, FF_FIELD_SLOPE, FF_FIELD_PHASE,
     FF_FIELD_ACTIVITY,                 /* as in ff_white_point */

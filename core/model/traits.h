@@ -21,11 +21,12 @@ typedef struct {
     float daily_window;    /* |mean exp(2 pi i t / a day)|^2 */
     float yearly_window;   /* the same of a year; 0 for a span of under two */
     float visit_points;    /* the mean number within an hour of a point, itself included */
-    float night_days;      /* the gaps within nights, but for those between groups */
+    float night_days;      /* from the first point of a night to its last, summed */
     bool on_whole_days;
     bool is_continuous; /* watched without pause, as from space */
     bool is_nightly;    /* the times crowd into one part of the day */
     /* Of the values, in the curve's scale: */
+    bool has_groups;     /* several, and levels for them */
     int main_band;       /* the first of those with most points */
     float least_white;   /* the variance that the errors and the rounding of the values allow */
     float mean_stated;   /* of the slots' `variance` */

@@ -23,6 +23,9 @@ ff_fit *ff_draft_white(ff_draft *draft, const ff_subject *subject, double white)
     fit->outliers = (ff_outliers){{0.005F, 0.005F}, (float)ff_exp_of(FF_OUTLIER_LOG_WIDTH)};
     for (int b = 0; b < FF_MAX_BANDS; b++)
         fit->loading[b] = 1;
+    for (int l = 0; l < FF_MAX_LEVELS; l++)
+        fit->error_scale[l] = 1;
+    fit->mean_stated = subject->traits->mean_stated;
     for (int f = 0; f < FF_N_FAMILIES; f++)
         fit->family_scale[f] = 1;
     ff_add_offsets(fit, subject);

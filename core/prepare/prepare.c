@@ -201,6 +201,7 @@ static void scale_points(const builder *self, double least_step) {
         self->timed[i].value = ff_clamp(self->timed[i].value / scale, -MOST_VALUE, MOST_VALUE);
         self->timed[i].variance =
             ff_clamp(self->timed[i].variance / typical, 1 / MOST_VALUE, MOST_VALUE);
+        curve->level_weight[self->timed[i].level] += (float)(1 / (n * self->timed[i].variance));
     }
     /* Only many points that never come closer show that values are rounded. */
     double rounding = isfinite(least_step) ? least_step * fmin(1, n / 50.0) / 2 : 0;
@@ -306,6 +307,15 @@ static void fill_slots(const builder *self, const ff_series *series) {
         }
 }
 
+static bool mixes_groups(const builder *self) {
+    if (!self->from->extras.group) return false;
+    const int32_t *group = self->from->extras.group + self->from->curves->offset[self->index];
+    const int32_t *source = self->from->batch->source + self->cleaned->begin;
+    for (int j = 1; j < self->curve->n_observed; j++)
+        if (group[source[j]] != group[source[0]]) return true;
+    return false;
+}
+
 static void build_curve(const builder *self, const ff_series *series) {
     ff_series_curve *curve = self->curve;
     curve->n_observed = (int32_t)(self->cleaned->end - self->cleaned->begin);
@@ -314,6 +324,7 @@ static void build_curve(const builder *self, const ff_series *series) {
     for (int b = 0; b < self->from->batch->n_bands; b++)
         if (self->bands[b].begin < self->bands[b].end) add_sets(self, b);
     deal_levels(self);
+    self->traits->has_groups = curve->n_levels > 1 && mixes_groups(self);
     double least_step = INFINITY;
     for (int s = 0; s < curve->n_sets; s++)
         least_step = fmin(least_step, level_set(self, &self->sets[s]));

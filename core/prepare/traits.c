@@ -69,10 +69,7 @@ void ff_describe_sampling(ff_traits *traits, const ff_timed_point *points, int n
     for (int i = 1; i < n; i++) {
         const double gap = points[i].days - points[i - 1].days;
         watched += FF_MIN(gap, FF_PAUSE_DAYS);
-        /* Two instruments share no zero point. */
-        const bool changes_group =
-            points[i].band == points[i - 1].band && points[i].level != points[i - 1].level;
-        traits->night_days += gap > FF_DAYTIME_GAP_DAYS || changes_group ? 0 : (float)gap;
+        traits->night_days += gap > FF_DAYTIME_GAP_DAYS ? 0 : (float)gap;
     }
     int64_t n_pairs = 0;
     for (int i = 0, first = 0; i < n; n_pairs += i++ - first)
@@ -137,7 +134,7 @@ void ff_describe_values(ff_traits *traits, const ff_timed_point *points, int n, 
                w = 1 / FF_MAX(points[i].variance, 1);
         double square = w * value * value;
         weight += w, squares += square, cubes += square * value, fourths += square * value * value;
-        stated += FF_MIN(points[i].variance, 9);
+        stated += FF_MIN(points[i].variance, FF_MOST_COUNTED_VARIANCE);
     }
     double variance = squares / weight + 1e-12;
     traits->variance = (float)variance, traits->mean_stated = (float)(stated / n);

@@ -126,10 +126,10 @@ ff_fit *ff_draft_row(ff_draft *draft, const ff_subject *subject, const ff_outlin
         ff_add_walks(fit, subject, slow, solution->slow_days, 0.1 * quick);
     if (is_periodic) add_period(fit, subject, outline, solution, details);
     add_event(fit, subject, details);
-    fit->is_kept = true;
+    fit->is_kept = true, fit->fits_error_scales = subject->traits->has_groups;
     if (!is_periodic && !ff_count(fit, FF_TERM_EVENT)) {
         ff_hold_terms(fit, FF_TERM_WHITE, FF_N_TERMS - 1);
-        fit->most_iterations = 1;
+        fit->most_iterations = fit->fits_error_scales ? 4 : 1;
     }
     return fit;
 }

@@ -56,6 +56,7 @@ static void add_noise(ff_fit *fit, const ff_subject *subject, int kind) {
     if (kind == 2) ff_add_oscillator(fit, subject, 0.3, 7, 0.65);
     if (kind == 3) ff_add_colour(fit, subject, (double[]){6.2, 6.5});
     if (kind == 4) ff_add_rotation(fit, subject, 0.5, 4, 0.2);
+    if (kind % 2) fit->fits_error_scales = true, fit->error_scale[1] = 2.5F;
     fit->loading[1] = 1.3F, fit->fits_loadings = false;
 }
 
@@ -139,7 +140,8 @@ static void the_optimiser_finds_the_truth_from_afar(void **state) {
     const double cycles = subject.curve->span * 3 / (2 * M_PI);
     ff_draft draft;
     ff_fit *fit = ff_draft_white(&draft, &subject, 3);
-    fit->has_outliers = true, fit->most_iterations = 30;
+    fit->has_outliers = fit->fits_error_scales = true, fit->most_iterations = 30;
+    fit->error_scale[1] = 20;
     ff_add_walks(fit, &subject, 0.02, 3, 0.1);
     ff_add_mode(fit, cycles + 0.15, true);
     ff_error error;
@@ -151,6 +153,7 @@ static void the_optimiser_finds_the_truth_from_afar(void **state) {
     assert_close(mode->value, cycles, 3 * mode->error);
     assert_close(subject.curve->scale * hypot(mode[1].value, mode[2].value), 0.2, 0.015);
     assert_close(FF_OF(fit, WHITE, 0).value / subject.curve->typical_variance, 1, 0.25);
+    assert_close(log((double)fit->error_scale[1] / fit->error_scale[0]), 0, 0.5);
     assert_close(fit->result.n_outliers, 11, 2);
 }
 

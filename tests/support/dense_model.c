@@ -199,7 +199,7 @@ static point *gather_points(const ff_series *series, const ff_fit *fit, const do
         double mean = signal(series, fit, at, own, 0);
         double slope = (signal(series, fit, at, own, 1e-8) - mean) / 1e-8 / fit->sharpness;
         own->residual = own->value - AT(OFFSETS, own->level) - mean;
-        own->white = AT(WHITE, 0) * own->stated +
+        own->white = AT(WHITE, 0) * own->stated * fit->error_scale[own->level] +
                      (COUNT(MISFIT) ? AT(MISFIT, 0) * (mean * mean + 2 * slope * slope) : 0);
         own->precision = 1 / own->white;
     }

@@ -10,7 +10,7 @@ static bool mirrors_slow_variation(const ff_batch_work *work, const ff_star *sta
     const ff_traits *traits = &work->traits[fit->curve];
     const double span = work->series.curves[fit->curve].span;
     const double hump = ff_hump_of(work, fit) / span, days = round(hump);
-    if (!(ff_slow_ratio(work, star->noise) > 1)) return false;
+    if (!(ff_slow_ratio(star->noise) > 1)) return false;
     if (days == 0)
         return traits->yearly_window > FF_ALIASING_WINDOW &&
                star->best.log_false_alarms > FF_DECISIVE_LOG_FALSE_ALARMS &&

@@ -128,7 +128,7 @@ static void describe_alternation(const ff_batch_work *work, const ff_star *star,
     for (int p = 0; p < N_PHASES / 2; p++)
         squares += pow(shape[p] - shape[p + N_PHASES / 2], 2) / (2 * N_PHASES);
     double odd = hypot(cabs(harmonic_of(shape, 1)), cabs(harmonic_of(shape, 3)));
-    double variance = ff_quick_variance(work, fit) / work->series.curves[fit->curve].n_points;
+    double variance = ff_quick_variance(fit) / work->series.curves[fit->curve].n_points;
     features[FF_FEATURE_ALTERNATION] = log(0.02 + odd / (cabs(harmonic_of(shape, 2)) + 1e-9));
     features[FF_FEATURE_ALTERNATION_DEVIATES] = log1p(odd / sqrt(variance));
     features[FF_FEATURE_ODD_SIZE] = log(0.003 + sqrt(squares) / ff_rms_of(fit));

@@ -8,8 +8,7 @@ enum { N_PHASES = 256 };
 
 /* The noise's standard error of the mean over a share of the cycle. */
 static double error_over(const ff_batch_work *work, const ff_fit *fit, double share) {
-    return sqrt(ff_quick_variance(work, fit) /
-                fmax(share * work->series.curves[fit->curve].n_points, 1));
+    return sqrt(ff_quick_variance(fit) / fmax(share * work->series.curves[fit->curve].n_points, 1));
 }
 
 /* How far a phase lies below its neighbours `reach` away. */

@@ -32,8 +32,8 @@ static ff_code fit_eclipses(ff_batch_work *work, ff_error *error) {
             /* A narrow, deep eclipse may be total, which a fit does not find from a pointed one. */
             bool may_be_total =
                 start.width[0] < FF_MOST_TOTAL_WIDTH &&
-                start.depth[0] > FF_LEAST_TOTAL_SIGMAS *
-                                     sqrt(ff_quick_variance(work, star->multiples[m].shape.fit));
+                start.depth[0] >
+                    FF_LEAST_TOTAL_SIGMAS * sqrt(ff_quick_variance(star->multiples[m].shape.fit));
             for (int k = 0; k <= (may_be_total && m == FF_ONCE);
                  k++, start.floor = 0.8, start.width[0] *= 0.75) {
                 ff_draft draft;

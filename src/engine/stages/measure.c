@@ -12,9 +12,8 @@ static bool shows_slow_variation(const ff_batch_work *work, const ff_fit *fit) {
     const ff_series_curve *curve = &work->series.curves[fit->curve];
     const double n = curve->n_points,
                  n_pairs = n * n / 2 * fmin(ff_slow_days(fit) / curve->span, 1);
-    const double share =
-        ff_slow_variance(fit) /
-        (ff_slow_variance(fit) + ff_quick_variance(work, fit) + ff_misfit_variance(fit));
+    const double share = ff_slow_variance(fit) /
+                         (ff_slow_variance(fit) + ff_quick_variance(fit) + ff_misfit_variance(fit));
     return share * sqrt(n_pairs) > FF_SLOW_SIGMAS;
 }
 
@@ -76,7 +75,7 @@ static void write_noise(const ff_batch_work *work, const ff_star *star) {
     const bool is_slow = shows_slow_variation(work, fit);
     const double freedom =
         fmax(1, curve->n_points - fit->result.n_outliers - fit->result.n_absorbed);
-    solution->scatter = curve->scale * sqrt(ff_quick_variance(work, fit) + ff_misfit_variance(fit) +
+    solution->scatter = curve->scale * sqrt(ff_quick_variance(fit) + ff_misfit_variance(fit) +
                                             (is_slow ? 0 : ff_slow_variance(fit)));
     double error =
         fmax(1 / sqrt(2 * freedom), is_slow ? fmin(FF_OF(fit, WHITE, 0).error / 2, 1) : 0);

@@ -42,7 +42,7 @@ static bool seeks_mode(const ff_batch_work *work, const ff_star *star) {
 
 /* Red noise that changes within hours has followed the modes that the model still lacks. */
 static bool holds_modes(const ff_batch_work *work, const ff_fit *fit) {
-    return work->traits[fit->curve].is_continuous && ff_slow_ratio(work, fit) > 1 &&
+    return work->traits[fit->curve].is_continuous && ff_slow_ratio(fit) > 1 &&
            ff_slow_days(fit) < FF_NIGHT_DAYS;
 }
 

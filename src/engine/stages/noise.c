@@ -14,8 +14,14 @@ static double cost(const ff_plan *plan, const ff_curve_size *size) {
     return size->n_jobs > 0 && plan->settings.refine ? 2 * ff_model_cost(size) : 0;
 }
 
+static ff_fit *with_error_scales(ff_fit *fit, const ff_fit *from) {
+    fit->fits_error_scales = from->fits_error_scales;
+    memcpy(fit->error_scale, from->error_scale, sizeof fit->error_scale);
+    return fit;
+}
+
 /* Red noise that was watched without pause may be smoother than any walk, or may ring. */
-static void add_smooth_starts(ff_tasks *fits, const ff_subject *subject) {
+static void add_smooth_starts(ff_tasks *fits, const ff_subject *subject, const ff_fit *first) {
     const ff_traits *traits = subject->traits;
     for (int rings = 0; rings < 3; rings++) {
         ff_draft draft;
@@ -24,7 +30,7 @@ static void add_smooth_starts(ff_tasks *fits, const ff_subject *subject) {
                           rings ? 0.1 * rings * rings : 6, rings ? 2.5 : 0.7);
         ff_add_walks(fit, subject, 0.1 * traits->variance, subject->curve->span / 4,
                      0.1 * traits->step_variance);
-        ff_add_fit(fits, fit);
+        ff_add_fit(fits, with_error_scales(fit, first));
     }
 }
 
@@ -35,6 +41,13 @@ static ff_fit *draft_start(ff_draft *draft, const ff_subject *subject, int i) {
     ff_add_walks(fit, subject, STARTS[i].slow, STARTS[i].span_share * subject->curve->span,
                  STARTS[i].night);
     return fit;
+}
+
+static void add_error_scales(ff_tasks *fits, const ff_batch_work *work, const ff_fit *first) {
+    if (!work->traits[first->curve].has_groups) return;
+    ff_draft draft;
+    ff_draft_from(&draft, first)->fits_error_scales = true;
+    ff_add_fit(fits, &draft.fit);
 }
 
 static void add_restarts(ff_tasks *fits, const ff_batch_work *work, const ff_fit *first) {
@@ -49,18 +62,27 @@ static void add_restarts(ff_tasks *fits, const ff_batch_work *work, const ff_fit
         return;
     ff_draft draft;
     for (int i = 1; i < FF_COUNT(STARTS); i++)
-        ff_add_fit(fits, draft_start(&draft, &subject, i));
-    if (may_be_smooth) add_smooth_starts(fits, &subject);
+        ff_add_fit(fits, with_error_scales(draft_start(&draft, &subject, i), first));
+    if (may_be_smooth) add_smooth_starts(fits, &subject, first);
 }
 
-static ff_code keep_best(ff_tasks *fits, ff_batch_work *work, ff_error *error) {
-    FF_TRY(ff_tasks_run(fits, work, error));
-    FF_EACH_TASK(ff_fit, fit, fits) {
+static double price_of(const ff_fit *fit, const ff_fit *best) {
+    if (fit->fits_error_scales && !best->fits_error_scales) return FF_ERROR_SCALES_LOG_PRICE;
+    return ff_count(fit, FF_TERM_COLOUR) || ff_count(fit, FF_TERM_OSCILLATOR)
+               ? FF_TERM_LOG_PRICE
+               : FF_SETTLED_LOG_EVIDENCE;
+}
+
+typedef void proposer(ff_tasks *fits, const ff_batch_work *work, const ff_fit *noise);
+
+static ff_code keep_best(proposer *add, ff_batch_work *work, ff_error *error) {
+    ff_tasks fits = ff_tasks_begin(work, FF_TASK_FIT);
+    FF_EACH_STAR (star, i, work)
+        add(&fits, work, star->noise);
+    FF_TRY(ff_tasks_run(&fits, work, error));
+    FF_EACH_TASK(ff_fit, fit, &fits) {
         const ff_fit **best = &work->stars[fit->curve].noise;
-        double price = ff_count(fit, FF_TERM_COLOUR) || ff_count(fit, FF_TERM_OSCILLATOR)
-                           ? FF_TERM_LOG_PRICE
-                           : FF_SETTLED_LOG_EVIDENCE;
-        if (fit->result.log_evidence - price > (*best)->result.log_evidence ||
+        if (fit->result.log_evidence - price_of(fit, *best) > (*best)->result.log_evidence ||
             isnan((*best)->result.log_evidence))
             *best = fit;
     }
@@ -71,7 +93,7 @@ static ff_code keep_best(ff_tasks *fits, ff_batch_work *work, ff_error *error) {
  */
 static void add_colour(ff_tasks *fits, const ff_batch_work *work, const ff_fit *noise) {
     if (!noise->fits_loadings || ff_count(noise, FF_TERM_OSCILLATOR) ||
-        ff_slow_ratio(work, noise) < FF_LEAST_COLOUR_RATIO)
+        ff_slow_ratio(noise) < FF_LEAST_COLOUR_RATIO)
         return;
     const ff_subject subject = ff_subject_of(work, noise->curve);
     ff_draft draft;
@@ -99,15 +121,10 @@ static ff_code keep_nulls(ff_tasks *kept, ff_batch_work *work, ff_error *error) 
 }
 
 static ff_code improve_nulls(ff_batch_work *work, ff_error *error) {
+    FF_TRY(keep_best(add_error_scales, work, error));
+    FF_TRY(keep_best(add_restarts, work, error));
+    FF_TRY(keep_best(add_colour, work, error));
     ff_tasks fits = ff_tasks_begin(work, FF_TASK_FIT);
-    FF_EACH_STAR (star, i, work)
-        add_restarts(&fits, work, star->noise);
-    FF_TRY(keep_best(&fits, work, error));
-    fits = ff_tasks_begin(work, FF_TASK_FIT);
-    FF_EACH_STAR (star, i, work)
-        add_colour(&fits, work, star->noise);
-    FF_TRY(keep_best(&fits, work, error));
-    fits = ff_tasks_begin(work, FF_TASK_FIT);
     FF_EACH_STAR (star, i, work) {
         if (star->noise == star->null) continue;
         ff_draft draft;

@@ -23,7 +23,7 @@ static void add_start(ff_tasks *fits, const ff_batch_work *work, const ff_star *
 static void add_rotations(ff_tasks *fits, const ff_batch_work *work, const ff_star *star) {
     const int32_t i = star->noise->curve;
     if (!work->traits[i].is_continuous || star->given ||
-        ff_slow_ratio(work, star->noise) < FF_LEAST_ROTATION_RATIO)
+        ff_slow_ratio(star->noise) < FF_LEAST_ROTATION_RATIO)
         return;
     const ff_trials *trials = &work->trials[i];
     double strongest = trials->n_peaks

@@ -3,8 +3,8 @@
 #include "core/base/util.h"
 #include "core/prepare/prepare.h"
 
-double ff_quick_variance(const ff_batch_work *work, const ff_fit *fit) {
-    return ff_variance_of(fit, FF_TERM_WHITE) * work->traits[fit->curve].mean_stated +
+double ff_quick_variance(const ff_fit *fit) {
+    return ff_variance_of(fit, FF_TERM_WHITE) * fit->mean_stated +
            ff_variance_of(fit, FF_TERM_NIGHT);
 }
 
@@ -12,8 +12,8 @@ double ff_misfit_variance(const ff_fit *fit) {
     return 3 * ff_variance_of(fit, FF_TERM_MISFIT) * fit->result.seen;
 }
 
-double ff_slow_ratio(const ff_batch_work *work, const ff_fit *fit) {
-    return ff_slow_variance(fit) / ff_quick_variance(work, fit);
+double ff_slow_ratio(const ff_fit *fit) {
+    return ff_slow_variance(fit) / ff_quick_variance(fit);
 }
 
 double ff_red_share(const ff_fit *fit) {
@@ -24,11 +24,11 @@ double ff_red_share(const ff_fit *fit) {
 double ff_slow_sigmas(const ff_batch_work *work, const ff_fit *fit) {
     const ff_series_curve *curve = &work->series.curves[fit->curve];
     double n = curve->n_points;
-    return ff_slow_ratio(work, fit) * sqrt(n * ff_clamp(n * ff_slow_days(fit) / curve->span, 1, n));
+    return ff_slow_ratio(fit) * sqrt(n * ff_clamp(n * ff_slow_days(fit) / curve->span, 1, n));
 }
 
 bool ff_is_slower_than_run(const ff_batch_work *work, const ff_star *star) {
-    return ff_slow_ratio(work, star->noise) > FF_SLOWER_THAN_RUN_RATIO &&
+    return ff_slow_ratio(star->noise) > FF_SLOWER_THAN_RUN_RATIO &&
            ff_slow_days(star->noise) >
                work->series.curves[star->noise->curve].span / FF_SLOWER_THAN_RUN_TIMES;
 }
@@ -137,19 +137,19 @@ double ff_log_colours(const ff_batch_work *work, const ff_fit *fit, int class_in
 }
 
 /* What changes from night to night. An outlier counts as three deviations off. */
-static double variance_left(const ff_batch_work *work, const ff_fit *fit) {
+static double variance_left(const ff_fit *fit) {
     double brief = ff_slow_variance(fit) > 0
                        ? ff_slow_variance(fit) / (1 + ff_slow_days(fit) / FF_BRIEF_DAYS)
                        : 0;
     double misfit = FF_LEAST_LEFT * fit->result.seen + ff_misfit_variance(fit);
     return (1 + 9 * (fit->outliers.share[0] + fit->outliers.share[1])) *
-           (ff_quick_variance(work, fit) + brief + misfit);
+           (ff_quick_variance(fit) + brief + misfit);
 }
 
 /* A star that repeats seldom varies much besides, which tells between aliases. */
 static double log_calm(const ff_batch_work *work, const ff_star *star, const ff_fit *fit) {
     double n = work->series.curves[fit->curve].n_points;
-    double calmer = log(variance_left(work, star->null) / variance_left(work, fit));
+    double calmer = log(variance_left(star->null) / variance_left(fit));
     return fmin(FF_CALM_A_POINT * n, FF_MOST_CALM) *
            fmax(0, fmin(calmer, FF_CALM_A_GAIN * 2 * ff_gain_of(star, fit) / n));
 }
@@ -201,7 +201,7 @@ static double trusted_gain(const ff_batch_work *work, const ff_fit *fit, double 
     const bool has_eclipses = ff_has_eclipses(ff_outline_in(work, fit));
     if (has_eclipses) gain /= 1 + dip_discount(work, fit);
     const double comb = has_eclipses ? 0 : comb_discount(work, fit);
-    if (ff_slow_ratio(work, work->stars[fit->curve].null) < 1) return gain / (1 + comb);
+    if (ff_slow_ratio(work->stars[fit->curve].null) < 1) return gain / (1 + comb);
     const double cycles = cycles_seen(work, fit), slow = ff_slow_variance(fit);
     const double mimicry = work->traits[fit->curve].is_continuous
                                ? !has_eclipses

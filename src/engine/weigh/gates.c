@@ -6,10 +6,10 @@ bool ff_may_hide_period(const ff_batch_work *work, const ff_star *star) {
     const ff_fit *null = star->null;
     bool is_sparse = work->series.curves[null->curve].n_points <= FF_SPARSE_POINTS;
     double outliers = (null->outliers.share[0] + null->outliers.share[1]) *
-                      pow(null->outliers.width, 2) / ff_quick_variance(work, null);
+                      pow(null->outliers.width, 2) / ff_quick_variance(null);
     /* The first search had a dense curve's wildest few winsorised. */
     if (null->result.n_outliers <= (is_sparse ? 1 : 4)) outliers = 0;
-    double slow = is_sparse && !ff_is_slower_than_run(work, star) ? 0 : ff_slow_ratio(work, null);
+    double slow = is_sparse && !ff_is_slower_than_run(work, star) ? 0 : ff_slow_ratio(null);
     return slow + outliers > FF_HIDING_SHARE || ff_count(null, FF_TERM_EVENT);
 }
 
