@@ -11,6 +11,8 @@
  * under this share of the white noise. */
 #define FF_WHITE_SIGMAS 1.0
 #define FF_WHITE_NIGHT_SHARE 0.5
+/* More outliers than this may all be of a band whose errors are too small. */
+#define FF_WHITE_OUTLIERS 3.0
 /* From these ratios of the red noise to the white on, a fit is tried with an oscillator, with a
  * change of colour, and with a rotation. */
 #define FF_SMOOTH_SHARE 0.05

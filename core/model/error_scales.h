@@ -1,6 +1,6 @@
 /* Instruments misjudge their errors by different factors. With one factor for all, red noise would
- * take up one instrument's excess scatter, and a period could gain by easing that. So where a curve
- * has several groups, each level may have its own. */
+ * take up one instrument's excess scatter, and a period could gain by easing that. So each level
+ * may have its own. */
 #ifndef FF_CORE_MODEL_ERROR_SCALES_H
 #define FF_CORE_MODEL_ERROR_SCALES_H
 

@@ -42,7 +42,8 @@ def test_a_campaign_with_guessed_errors(tmp_path, stated):
     assert np.all((rows["scatter"] > 0.01) & (rows["scatter"] < 0.02))
 
 
-def test_constant_stars_of_three_surveys_are_not_significant(tmp_path):
+@pytest.mark.parametrize("told_by", ["group", "band"])
+def test_constant_stars_of_three_surveys_are_not_significant(tmp_path, told_by):
     random, n = np.random.default_rng(1), 320
 
     def star():
@@ -52,8 +53,9 @@ def test_constant_stars_of_three_surveys_are_not_significant(tmp_path):
             + np.add.outer(random.uniform(0, 2000, n // 4), np.arange(4) / 144).ravel(),
             "mag": random.normal(15 + np.repeat(random.normal(0, 0.03, n // 4), 4), 0.04),
             "mag_err": 0.05 * np.array([1, 3, 0.3])[group],
-            "group": group,
+            told_by: group.astype("u1"),
         }
 
-    rows = fit(write(tmp_path / "s.h5", *(star() for _ in range(120))), "--period-min", 0.2)[0]
+    survey = write(tmp_path / "s.h5", *(star() for _ in range(120)), band_names=list("gri"))
+    rows = fit(survey, "--period-min", 0.2)[0]
     assert np.count_nonzero(rows["false_alarm"] < 1e-3) <= 1

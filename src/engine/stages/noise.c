@@ -43,8 +43,19 @@ static ff_fit *draft_start(ff_draft *draft, const ff_subject *subject, int i) {
     return fit;
 }
 
+static bool is_white(const ff_batch_work *work, const ff_fit *fit) {
+    return ff_slow_sigmas(work, fit) < FF_WHITE_SIGMAS &&
+           ff_variance_of(fit, FF_TERM_NIGHT) <
+               FF_WHITE_NIGHT_SHARE * ff_variance_of(fit, FF_TERM_WHITE);
+}
+
+/* Bands without groups are mostly one instrument's, so they must show some excess first. */
 static void add_error_scales(ff_tasks *fits, const ff_batch_work *work, const ff_fit *first) {
-    if (!work->traits[first->curve].has_groups) return;
+    const bool has_excess = first->result.n_outliers > FF_WHITE_OUTLIERS ||
+                            (ff_count(first, FF_TERM_WALK) && !is_white(work, first));
+    if (work->series.curves[first->curve].n_levels < 2 ||
+        !(has_excess || work->traits[first->curve].has_groups))
+        return;
     ff_draft draft;
     ff_draft_from(&draft, first)->fits_error_scales = true;
     ff_add_fit(fits, &draft.fit);
@@ -53,13 +64,10 @@ static void add_error_scales(ff_tasks *fits, const ff_batch_work *work, const ff
 static void add_restarts(ff_tasks *fits, const ff_batch_work *work, const ff_fit *first) {
     const ff_subject subject = ff_subject_of(work, first->curve);
     if (!ff_count(first, FF_TERM_WALK)) return;
-    const double night = ff_variance_of(first, FF_TERM_NIGHT),
-                 white = ff_variance_of(first, FF_TERM_WHITE);
-    const bool may_be_smooth =
-        subject.traits->is_continuous && ff_slow_variance(first) + night > FF_SMOOTH_SHARE * white;
-    if (!may_be_smooth && ff_slow_sigmas(work, first) < FF_WHITE_SIGMAS &&
-        night < FF_WHITE_NIGHT_SHARE * white)
-        return;
+    const bool may_be_smooth = subject.traits->is_continuous &&
+                               ff_slow_variance(first) + ff_variance_of(first, FF_TERM_NIGHT) >
+                                   FF_SMOOTH_SHARE * ff_variance_of(first, FF_TERM_WHITE);
+    if (!may_be_smooth && is_white(work, first)) return;
     ff_draft draft;
     for (int i = 1; i < FF_COUNT(STARTS); i++)
         ff_add_fit(fits, with_error_scales(draft_start(&draft, &subject, i), first));
