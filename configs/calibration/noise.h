@@ -13,7 +13,7 @@
 /* Stated errors may be too large, but not by more than this factor. Catalina's bright stars reach
  * 2.5. */
 #define FF_MOST_ERROR_EXCESS 5.0
-/* Between instruments, ln of that factor's square scatters by this much. */
+/* Between instruments, ln of that factor's square scatters by this much. By design. */
 #define FF_ERROR_SCALE_SPREAD 1.0
 /* In `scatter`, a point counts for at most so many times a typical one's variance. By design. */
 #define FF_MOST_COUNTED_VARIANCE 9.0F

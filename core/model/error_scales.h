@@ -43,8 +43,8 @@ FF_SHARED void ff_update_error_scales(ff_fitter *self, const double *sums) {
         price += narrowing + prior * stray * stray / 2, dearest = fmax(dearest, narrowing);
         fit->error_scale[l] =
             (float)fmax(fit->error_scale[l] * ff_clamp(1 + self->stride * step, 0.2, 5),
-                        white->low / white->value);
-        weight += self->curve->level_weight[l] / fit->error_scale[l];
+                        self->curve->levels[l].least_white / white->value);
+        weight += self->curve->levels[l].weight / fit->error_scale[l];
     }
     fit->error_scale_price = (float)(price - dearest);
     FF_NEVER_UNROLL

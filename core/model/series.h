@@ -22,6 +22,11 @@ typedef struct {
     double median, mean; /* of the set's magnitudes; what centring took off the band's y */
 } ff_series_set;
 
+typedef struct {
+    float weight;      /* its share of the curve's sum of 1 / variance */
+    float least_white; /* the factor on its variances that its errors and its rounding allow */
+} ff_series_level;
+
 /* A point as the batch has it, in true units. They lie set after set. */
 typedef struct {
     double days, y, w; /* the first from the curve's middle */
@@ -41,7 +46,7 @@ typedef struct {
     float typical_variance; /* as stated, in that unit; 0 without errors */
     float exposure;         /* in spans, or 0 */
     int32_t band_points[FF_MAX_BANDS];
-    float level_weight[FF_MAX_LEVELS]; /* each one's share of the sum of 1 / variance */
+    ff_series_level levels[FF_MAX_LEVELS];
 } ff_series_curve;
 
 /* The arrays with a value a slot. Padding has zeros. */

@@ -186,6 +186,11 @@ static int merge_bands(const builder *self) {
     return n;
 }
 
+/* Only many points that never come closer show that values are rounded. */
+static double rounding_of(double least_step, int n_points) {
+    return least_step * fmin(1, n_points / 50.0) / 2;
+}
+
 static void scale_points(const builder *self, double least_step) {
     ff_series_curve *curve = self->curve;
     int n = curve->n_points;
@@ -201,10 +206,8 @@ static void scale_points(const builder *self, double least_step) {
         self->timed[i].value = ff_clamp(self->timed[i].value / scale, -MOST_VALUE, MOST_VALUE);
         self->timed[i].variance =
             ff_clamp(self->timed[i].variance / typical, 1 / MOST_VALUE, MOST_VALUE);
-        curve->level_weight[self->timed[i].level] += (float)(1 / (n * self->timed[i].variance));
     }
-    /* Only many points that never come closer show that values are rounded. */
-    double rounding = isfinite(least_step) ? least_step * fmin(1, n / 50.0) / 2 : 0;
+    double rounding = isfinite(least_step) ? rounding_of(least_step, n) : 0;
     double least = fmax(rounding * rounding, stated_variance(self, 1 / typical) /
                                                  (FF_MOST_ERROR_EXCESS * FF_MOST_ERROR_EXCESS));
     self->traits->least_white = (float)ff_clamp(least / (scale * scale), 1e-8, MOST_VALUE);
@@ -213,6 +216,22 @@ static void scale_points(const builder *self, double least_step) {
     for (int b = 0; b < FF_MAX_BANDS; b++)
         if (curve->band_points[b] > curve->band_points[self->traits->main_band])
             self->traits->main_band = b;
+}
+
+/* An instrument that gives one value over and over is coarse, not precise. */
+static void describe_levels(const builder *self, const double *least_steps) {
+    ff_series_curve *curve = self->curve;
+    double weights[FF_MAX_LEVELS] = {0};
+    int counts[FF_MAX_LEVELS] = {0};
+    for (const ff_timed_point *own = self->timed; own < self->timed + curve->n_points; own++)
+        weights[own->level] += 1 / own->variance, counts[own->level]++;
+    for (int l = 0; l < curve->n_levels; l++) {
+        const double rounding = rounding_of(fmin(least_steps[l] / curve->scale, 2), counts[l]);
+        curve->levels[l] =
+            (ff_series_level){(float)(weights[l] / curve->n_points),
+                              fmaxf(self->traits->least_white,
+                                    (float)(rounding * rounding * weights[l] / counts[l]))};
+    }
 }
 
 /* An even cadence is searched up to its Nyquist frequency, and its aliases are tried afterwards. */
@@ -325,13 +344,19 @@ static void build_curve(const builder *self, const ff_series *series) {
         if (self->bands[b].begin < self->bands[b].end) add_sets(self, b);
     deal_levels(self);
     self->traits->has_groups = curve->n_levels > 1 && mixes_groups(self);
-    double least_step = INFINITY;
-    for (int s = 0; s < curve->n_sets; s++)
-        least_step = fmin(least_step, level_set(self, &self->sets[s]));
+    double least_step = INFINITY, level_steps[FF_MAX_LEVELS];
+    for (int l = 0; l < FF_MAX_LEVELS; l++)
+        level_steps[l] = INFINITY;
+    for (ff_series_set *set = self->sets; set < self->sets + curve->n_sets; set++) {
+        const double step = level_set(self, set);
+        least_step = fmin(least_step, step);
+        if (set->level >= 0) level_steps[set->level] = fmin(level_steps[set->level], step);
+    }
     curve->n_points = merge_bands(self);
     /* Leaving points out never takes more slots than all of them were given. */
     curve->chunks.n_chunks = FF_CEIL_DIV(curve->n_points, curve->chunks.n_steps);
     scale_points(self, least_step);
+    describe_levels(self, level_steps);
     ff_describe_sampling(self->traits, self->timed, curve->n_points, self->room);
     ff_describe_values(self->traits, self->timed, curve->n_points, self->room);
     choose_frequencies(self);

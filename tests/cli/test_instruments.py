@@ -59,3 +59,21 @@ def test_constant_stars_of_three_surveys_are_not_significant(tmp_path, told_by):
     survey = write(tmp_path / "s.h5", *(star() for _ in range(120)), band_names=list("gri"))
     rows = fit(survey, "--period-min", 0.2)[0]
     assert np.count_nonzero(rows["false_alarm"] < 1e-3) <= 1
+
+
+def test_an_instrument_that_is_stuck_is_not_taken_for_a_precise_one(tmp_path):
+    random, n = np.random.default_rng(1), 200
+
+    def star():
+        time, is_stuck = random.uniform(0, 900, n), random.random(n) < 0.3
+        mag = random.normal(15 + 0.2 * np.sin(2 * np.pi * time / PERIOD), 0.03)
+        return {
+            "time": 58000 + time,
+            "mag": np.where(is_stuck, 15.1, mag),
+            "mag_err": np.full(n, 0.03),
+            "group": is_stuck.astype("u1"),
+        }
+
+    rows = fit(write(tmp_path / "s.h5", *(star() for _ in range(N_STARS))), "--period-min", 0.2)[0]
+    is_right = (abs(rows["period"] / PERIOD - 1) < 1e-3) & (rows["false_alarm"] < 1e-3)
+    assert np.count_nonzero(is_right) >= N_STARS - 1
