@@ -46,7 +46,7 @@ typedef struct {
     float typical_variance; /* as stated, in that unit; 0 without errors */
     float exposure;         /* in spans, or 0 */
     int32_t band_points[FF_MAX_BANDS];
-    ff_series_level levels[FF_MAX_LEVELS];
+    ff_series_level levels[FF_MAX_LEVELS]; /* if there are several */
 } ff_series_curve;
 
 /* The arrays with a value a slot. Padding has zeros. */

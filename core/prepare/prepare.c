@@ -356,7 +356,7 @@ static void build_curve(const builder *self, const ff_series *series) {
     /* Leaving points out never takes more slots than all of them were given. */
     curve->chunks.n_chunks = FF_CEIL_DIV(curve->n_points, curve->chunks.n_steps);
     scale_points(self, least_step);
-    describe_levels(self, level_steps);
+    if (curve->n_levels > 1) describe_levels(self, level_steps);
     ff_describe_sampling(self->traits, self->timed, curve->n_points, self->room);
     ff_describe_values(self->traits, self->timed, curve->n_points, self->room);
     choose_frequencies(self);
