@@ -4,7 +4,7 @@
 #ifndef FF_CORE_MODEL_ERROR_SCALES_H
 #define FF_CORE_MODEL_ERROR_SCALES_H
 
-#include "core/model/fitter.h"
+#include "core/model/ratios.h"
 
 FF_ROUTINE void ff_apply_error_scales(const ff_fitter *self) {
     const ff_table table = self->table;
@@ -30,23 +30,21 @@ FF_SHARED void ff_update_error_scales(ff_fitter *self, const double *sums) {
     ff_fit *fit = self->fit;
     ff_parameter *white = &FF_OF(fit, WHITE, 0);
     const int n = self->curve->n_levels;
-    const double prior = 1 / (FF_ERROR_SCALE_SPREAD * FF_ERROR_SCALE_SPREAD);
-    double centre = 0, price = 0, dearest = 0, weight = 0;
+    ff_ratios ratios = ff_ratios_within(FF_ERROR_SCALE_SPREAD);
+    double centre = 0, weight = 0;
     FF_NEVER_UNROLL
     for (int l = 0; l < n; l++)
         centre += ff_log_of(fit->error_scale[l]) / n;
     FF_NEVER_UNROLL
     for (int l = 0; l < n; l++) {
-        const double stray = ff_log_of(fit->error_scale[l]) - centre;
-        const double step = (sums[2 * l] - prior * stray) / (sums[2 * l + 1] + prior);
-        const double narrowing = ff_log_of(1 + sums[2 * l + 1] / prior) / 2;
-        price += narrowing + prior * stray * stray / 2, dearest = fmax(dearest, narrowing);
+        const double step =
+            ff_ratio_step(&ratios, ff_log_of(fit->error_scale[l]) - centre, &sums[2 * l]);
         fit->error_scale[l] =
             (float)fmax(fit->error_scale[l] * ff_clamp(1 + self->stride * step, 0.2, 5),
                         self->curve->levels[l].least_white / white->value);
         weight += self->curve->levels[l].weight / fit->error_scale[l];
     }
-    fit->error_scale_price = (float)(price - dearest);
+    fit->error_scale_price = ff_price_of_ratios(&ratios);
     FF_NEVER_UNROLL
     for (int l = 0; l < n; l++)
         fit->error_scale[l] *= (float)weight;

@@ -128,19 +128,6 @@ FF_ROUTINE void ff_apply_mean(const ff_fitter *self) {
         }
 }
 
-FF_ROUTINE void ff_apply_loadings(const ff_fitter *self) {
-    const ff_fit *fit = self->fit;
-    const ff_table table = self->table;
-    FF_EACH_LANE (lane, table.chunks)
-        FF_EACH_ROW(row, table, lane) {
-            ff_ints band = FF_INTS_AT(self->slots.band, row.slot);
-            ff_floats loading = ff_only(FF_IN(row, STATED) > 0, ff_gather(fit->loading, band));
-            if (fit->only_main_band) loading = ff_only(band == fit->main_band, loading);
-            FF_OUT(row, TINT) = ff_only(loading > 0, ff_gather(fit->tint, band));
-            FF_OUT(row, LOADING) = loading;
-        }
-}
-
 /* Readies the filter for the noise and the outliers' weights, and finds the innovations. */
 FF_ROUTINE void ff_apply_noise(ff_fitter *self, bool nights_are_white) {
     FF_BARRIER();

@@ -4,6 +4,7 @@
 #define FF_CORE_MODEL_OPTIMISE_H
 
 #include "core/model/error_scales.h"
+#include "core/model/loadings.h"
 #include "core/model/outliers.h"
 
 /* The scoring step within its limits, by projected Gauss-Seidel, of the n - 1 parameters that are

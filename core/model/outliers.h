@@ -107,45 +107,4 @@ FF_ROUTINE void ff_reweigh(ff_fitter *self) {
     FF_BARRIER();
 }
 
-/* A quasar varies more in the blue, as a pulsator does. Unless the null model may say so too, a
- * template gains by its colours alone. Each band is regressed on what the other points foretell. */
-FF_ROUTINE void ff_refit_loadings(ff_fitter *self) {
-    const ff_table table = self->table;
-    const int n_bands = ff_uniform(self->bank.n_bands);
-    FF_EACH_LANE (lane, self->block.chunks)
-        for (int b = 0; b < n_bands; b++) {
-            ff_floats along = FF_ZERO, power = FF_ZERO;
-            FF_EACH_ROW(row, table, lane) {
-                ff_floats miss = FF_IN(row, APART), red = FF_IN(row, RESIDUAL) - miss;
-                ff_floats weight =
-                    ff_only((FF_INTS_AT(self->slots.band, row.slot) == b) & FF_IS_HEEDED(row),
-                            red * FF_IN(row, INLIER) *
-                                ff_inverse(FF_IN(row, UNCERTAINTY) + FF_IN(row, WHITE)));
-                along += weight * miss, power += weight * red;
-            }
-            ff_deposit(&self->block, 2 * b, lane, along);
-            ff_deposit(&self->block, 2 * b + 1, lane, power);
-        }
-    const double *sums = ff_sum(&self->block, 2 * n_bands);
-    if (FF_THREAD == 0) {
-        const double prior = 1 / (FF_LOADING_SPREAD * FF_LOADING_SPREAD);
-        float *loading = self->fit->loading, mean = 0;
-        double price = 0, dearest = 0;
-        for (int b = 0; b < n_bands; b++) {
-            double change =
-                (sums[2 * b] - prior * ff_log_of(loading[b])) / (sums[2 * b + 1] + prior);
-            double own = ff_log_of(1 + sums[2 * b + 1] / prior) / 2;
-            price += own + prior * ff_log_of(loading[b]) * ff_log_of(loading[b]) / 2,
-                dearest = fmax(dearest, own);
-            loading[b] *= (float)ff_clamp(1 + 0.7 * change, 0.5, 2);
-            mean += loading[b] * (float)self->curve->band_points[b] / (float)self->curve->n_points;
-        }
-        self->fit->loading_price = (float)(price - dearest); /* their mean is no parameter */
-        for (int b = 0; b < n_bands; b++)
-            loading[b] = (float)ff_clamp(loading[b] / mean, 0.1, 10);
-    }
-    FF_BARRIER();
-    ff_apply_loadings(self);
-}
-
 #endif
