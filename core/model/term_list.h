@@ -1,5 +1,5 @@
-/* The terms, in the order in which they act on a point. Each is a file of terms/, which terms.h
- * includes. docs/architecture.md says how to add one. */
+/* The terms, in the order in which they act on a point. Each has its file in terms/.
+ * docs/architecture.md says how to add one. */
 #ifndef FF_CORE_MODEL_TERM_LIST_H
 #define FF_CORE_MODEL_TERM_LIST_H
 

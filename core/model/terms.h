@@ -2,18 +2,7 @@
 #ifndef FF_CORE_MODEL_TERMS_H
 #define FF_CORE_MODEL_TERMS_H
 
-#include "core/model/terms/eclipses.h"
-#include "core/model/terms/ephemeris.h"
-#include "core/model/terms/event.h"
-#include "core/model/terms/gains.h"
-#include "core/model/terms/harmonics.h"
-#include "core/model/terms/modes.h"
-#include "core/model/terms/modulation.h"
-#include "core/model/terms/offsets.h"
-#include "core/model/terms/oscillator.h"
-#include "core/model/terms/template.h"
-#include "core/model/terms/walk.h"
-#include "core/model/terms/white.h"
+#include "term_files.h" /* all of terms/, as the build finds them */
 
 /* The parameters as the terms read them. */
 typedef struct {
