@@ -31,6 +31,10 @@
  * (B g), by Rice's count of a random field's peaks. It is four times that at FF_FEW_POINTS. */
 #define FF_FALSE_ALARMS 0.055
 #define FF_FEW_POINTS 40.0
+/* That chance halves where a walk leads the noise up to so many cycles a span, and falls by at most
+ * the second. Fitted to the walks of bench/calibration.py. */
+#define FF_RELIEVING_RED_CYCLES 45.0
+#define FF_MOST_RED_RELIEF 5.0
 /* From the ground, a few bad points or nights line up as a dip far more often: by this in place of
  * FF_FALSE_ALARMS, and twice that at FF_FEW_POINTS. */
 #define FF_DIP_FALSE_ALARMS 1.1

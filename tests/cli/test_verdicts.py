@@ -87,6 +87,14 @@ def test_a_nuisance_is_no_period(survey, nuisance):
     assert survey.simulate(*CONSTANT, *nuisance.split()).fit().false_alarm.min() > SIGNIFICANT / 10
 
 
+def test_a_false_alarm_under_a_quick_walk_is_neither_rash_nor_cautious(survey):
+    walk = ("--walk", 0.1, "--walk-days", 4)
+    survey.simulate(*CONSTANT, *walk, curves=400, points=400, span=1000)
+    false_alarm = survey.fit("--period-min", 1.5, "--period-max", 20).false_alarm
+    assert 0.5 < np.mean(false_alarm < 0.3) / 0.3 < 2
+    assert np.mean(false_alarm < 0.02) / 0.02 < 2
+
+
 def test_sentinels_are_dropped_and_counted(survey):
     fits = survey.simulate(*CONSTANT, "--sentinels", 0.05).fit()
     sentinels = np.abs(survey["mag"]) > 90

@@ -2,6 +2,7 @@
 
 #include "core/base/util.h"
 #include "core/prepare/prepare.h"
+#include "engine/weigh/false_alarms.h"
 
 double ff_quick_variance(const ff_fit *fit) {
     return ff_variance_of(fit, FF_TERM_WHITE) * fit->mean_stated +
@@ -154,82 +155,6 @@ static double log_calm(const ff_batch_work *work, const ff_star *star, const ff_
            fmax(0, fmin(calmer, FF_CALM_A_GAIN * 2 * ff_gain_of(star, fit) / n));
 }
 
-/* Nightly sampling shows a frequency near a whole number of cycles a day as a slow beat. */
-static double cycles_seen(const ff_batch_work *work, const ff_fit *fit) {
-    const double span = work->series.curves[fit->curve].span, hump = ff_hump_of(work, fit);
-    if (work->traits[fit->curve].daily_window < FF_ALIASING_WINDOW ||
-        hump > FF_MOST_DAILY_BEAT * span)
-        return ff_cycles_of(fit);
-    return fmin(ff_cycles_of(fit), fabs(remainder(hump, span)));
-}
-
-/* That of an oscillator which is fast enough to stand for a giant's modes. */
-static double ringing_of(const ff_fit *fit) {
-    const double variance = ff_variance_of(fit, FF_TERM_OSCILLATOR);
-    return variance > 0 && FF_OF(fit, OSCILLATOR, FF_DAYS).value < FF_LONGEST_OSCILLATION_DAYS
-               ? variance
-               : 0;
-}
-
-/* The oscillator is smooth, while real modes are a comb. This is as far as it outweighs both the
- * signal, and the white noise at the hump's frequency. */
-static double comb_discount(const ff_batch_work *work, const ff_fit *fit) {
-    const double ringing = ringing_of(fit);
-    if (ringing == 0) return 0;
-    const ff_series_curve *curve = &work->series.curves[fit->curve];
-    const double days = FF_OF(fit, OSCILLATOR, FF_DAYS).value,
-                 quality = FF_OF(fit, OSCILLATOR, FF_QUALITY).value;
-    const double square = pow(ff_hump_of(work, fit) * days / curve->span, 2);
-    const double power =
-        ringing * days / (M_PI * quality) / (pow(1 - square, 2) + square / (quality * quality));
-    const double white = ff_variance_of(fit, FF_TERM_WHITE) * curve->span / curve->n_points;
-    return FF_COMB_DISCOUNT * power / (power + white) * ringing / (ringing + fit->result.seen);
-}
-
-/* A brief dip picks out the heavy tails of real nights, and the beats of real modes. */
-static double dip_discount(const ff_batch_work *work, const ff_fit *fit) {
-    if (!work->traits[fit->curve].is_continuous)
-        return FF_DIP_DISCOUNT * ff_red_share(work->stars[fit->curve].null);
-    return FF_DIP_DISCOUNT * ringing_of(fit) /
-           (ringing_of(fit) + ff_variance_of(fit, FF_TERM_WHITE));
-}
-
-/* The likelihood can also gain by mending the null model. Real slow variations mimic a few cycles
- * more often than a walk does, so where one leads, a period counts as far as it takes that over,
- * and as its cycles can show a repeat. */
-static double trusted_gain(const ff_batch_work *work, const ff_fit *fit, double gain) {
-    const bool has_eclipses = ff_has_eclipses(ff_outline_in(work, fit));
-    if (has_eclipses) gain /= 1 + dip_discount(work, fit);
-    const double comb = has_eclipses ? 0 : comb_discount(work, fit);
-    if (ff_slow_ratio(work->stars[fit->curve].null) < 1) return gain / (1 + comb);
-    const double cycles = cycles_seen(work, fit), slow = ff_slow_variance(fit);
-    const double mimicry = work->traits[fit->curve].is_continuous
-                               ? !has_eclipses
-                               : 1 / (1 + pow(cycles / FF_MIMICKED_CYCLES, 2));
-    gain /= 1 + fmax(comb, FF_SLOW_DISCOUNT * mimicry * slow / (slow + fit->result.seen));
-    return fmin(gain, fit->trust * FF_MOST_CYCLE_GAIN * (cycles - 1));
-}
-
-/* The limited gains pay for the trials of the search alone. The evidence also pays for how precise
- * the fit is, which it may, since it has no limit. */
-static double log_false_alarms(const ff_batch_work *work, const ff_periodic *model,
-                               double log_prior) {
-    const ff_fit *fit = model->fit;
-    const ff_star *star = &work->stars[fit->curve];
-    double limited = fmin(fminf(fit->result.visits_gain, fit->result.cycles_gain),
-                          FF_MOST_LIMITED_SHARE * ff_gain_of(star, fit));
-    limited = trusted_gain(work, fit, limited);
-    double log_trials = 2 * log((double)fit->sharpness) - log_prior;
-    double log_odds =
-        fmin(model->log_evidence - star->null->result.log_evidence, limited - log_trials);
-    double gain = 2 * fmin(ff_gain_of(star, fit), limited);
-    const double scarcity = 1 + FF_FEW_POINTS / work->series.curves[fit->curve].n_points;
-    const bool is_nightly_dip =
-        ff_has_eclipses(ff_outline_in(work, fit)) && !work->traits[fit->curve].is_continuous;
-    const double rate = is_nightly_dip ? FF_DIP_FALSE_ALARMS : FF_FALSE_ALARMS * scarcity;
-    return log(rate * scarcity / fmax(1, gain)) - log_odds;
-}
-
 ff_periodic ff_weigh(const ff_batch_work *work, const ff_fit *fit) {
     const ff_star *star = &work->stars[fit->curve];
     const ff_subject subject = ff_subject_of(work, fit->curve);
@@ -248,7 +173,7 @@ ff_periodic ff_weigh(const ff_batch_work *work, const ff_fit *fit) {
     model.log_usual = log_calm(work, star, fit) +
                       log_usual_place(work, fit->curve, placing, relative_error) +
                       ff_log_colours(work, fit, work->plan->template_class[fit->template_index]);
-    model.log_false_alarms = log_false_alarms(work, &model, log_prior);
+    model.log_false_alarms = ff_log_false_alarms(work, &model, log_prior);
     return model;
 }
 

@@ -1,4 +1,4 @@
-/* The evidence for a periodic model, and its false alarm. docs/refinement.md has the formulas. */
+/* The evidence for a periodic model. docs/refinement.md has the formulas. */
 #ifndef FF_ENGINE_WEIGH_EVIDENCE_H
 #define FF_ENGINE_WEIGH_EVIDENCE_H
 
