@@ -222,6 +222,14 @@ static ff_code read_options(ff_channels *channels, const ff_finder *finder, ff_e
     return read_default_errors(channels, recipe, error);
 }
 
+void ff_channels_keep_fluxes(ff_channels *channels) {
+    channels->gives_fluxes = true;
+    for (ff_channel *one = channels->list; one < channels->list + channels->count; one++) {
+        ff_calibration_keep_fluxes(&one->calibration);
+        channels->kind = ff_common_kind(channels->kind, one->calibration.kind);
+    }
+}
+
 ff_code ff_channels_find(ff_channels *channels, const ff_finder *finder, const char *path_band,
                          ff_error *error) {
     *channels = (ff_channels){.band_column = -1, .is_calibrated = true, .kind = FF_FLUX_TOTAL};
@@ -250,8 +258,7 @@ ff_code ff_channels_find(ff_channels *channels, const ff_finder *finder, const c
     if (channels->count == 0)
         return ff_refuse_absent(finder->table, "of the preset's times and values",
                                 "give --preset none, --time and --mag", error);
-    for (ff_channel *one = channels->list; one < channels->list + channels->count; one++)
-        if (channels->gives_fluxes) ff_calibration_keep_fluxes(&one->calibration);
+    if (channels->gives_fluxes) ff_channels_keep_fluxes(channels);
     return names->count > 0 ? FF_OK : find_band(channels, finder, path_band, error);
 }
 

@@ -32,6 +32,9 @@ typedef struct {
 ff_code ff_channels_find(ff_channels *channels, const ff_finder *finder, const char *path_band,
                          ff_error *error);
 
+/* From now on they give fluxes, not magnitudes. */
+void ff_channels_keep_fluxes(ff_channels *channels);
+
 /* The name that a band of the table has in the survey. */
 const char *ff_channels_band_name(const ff_channels *channels, const char *band);
 /* NaN for none. */

@@ -11,7 +11,7 @@ typedef enum { FF_BY_KIND, FF_BY_FILE, FF_BY_COLUMN, FF_AS_ASKED } ff_group_basi
 typedef struct {
     uint32_t kind; /* the group of all tables of its kind */
     uint8_t basis, time_system;
-    bool is_flux, is_difference;
+    bool is_difference;
     float exposure_seconds; /* the shortest, or 0 if a table does not say */
     /* In the star that is being numbered. */
     uint32_t star, n_points, n_sets, number;

@@ -55,13 +55,12 @@ static ff_code add_kind(ff_importer *importer, const ff_table *table, const ff_m
     FF_TRY(ff_counts_index(&importer->time_systems, mapping->channels.list[0].clock.system.text,
                            path, "time systems", &system, error));
     ff_group group = {.time_system = system,
-                      .is_flux = mapping->channels.gives_fluxes,
                       .is_difference = mapping->channels.kind == FF_FLUX_DIFFERENCE,
                       .exposure_seconds = INFINITY};
     char headings[2048], label[sizeof headings + 32];
     ff_table_list_headings(table, headings, sizeof headings);
-    snprintf(label, sizeof label, "kind %d %d %d %s", system, group.is_flux, group.is_difference,
-             preset ? preset->name.text : headings);
+    snprintf(label, sizeof label, "kind %d %d %d %s", system, mapping->channels.gives_fluxes,
+             group.is_difference, preset ? preset->name.text : headings);
     return ff_groups_add(&importer->groups, label, group, kind, error);
 }
 

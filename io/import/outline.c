@@ -165,7 +165,7 @@ static ff_code take_census(census *c, ff_importer *importer, ff_error *error) {
 
 ff_code ff_outline_settle(ff_outline *outline, ff_importer *importer, ff_error *error) {
     *outline = (ff_outline){
-        .is_flux = importer->flux_path != NULL,
+        .is_flux = importer->flux_path || importer->faint_path,
         .has_errors = importer->errors_path != NULL,
         .flux = {importer->flux_kind, true, importer->raw_flux_path ? NAN : FF_MICROJANSKY_MAG}};
     if (importer->difference_path && importer->total_path) outline->flux.kind = FF_FLUX_MIXED;

@@ -8,8 +8,9 @@ enum { FF_PIECE_POINTS = 1024, FF_MAX_ID_BYTES = 255, FF_MAX_GROUPS = 1 << 24 };
 
 typedef struct {
     double time, value, value_err;
-    uint32_t star;                 /* the sorter's own number for it */
-    uint32_t band : 8, group : 24; /* the group also says how the time and the value are meant */
+    uint32_t star : 31;            /* the sorter's own number for it */
+    uint32_t is_flux : 1;          /* or else the value is a magnitude */
+    uint32_t band : 8, group : 24; /* the group also says how the time is meant */
 } ff_point;
 
 typedef struct {

@@ -23,7 +23,8 @@ enum {
 
 extern const char *const ff_reason_names[FF_N_REASONS];
 
-/* Fills in the time, the value and its error, unless `verdict` becomes a reason to drop it. */
+/* Fills in the time, the value and its error, unless `verdict` becomes a reason to drop it.
+ * A flux that noise has carried below zero stays one, even where the channels give magnitudes. */
 ff_code ff_point_read(ff_table *table, const ff_channels *channels, const ff_channel *channel,
                       const ff_row_filter *filter, ff_point *point, int *verdict, ff_error *error);
 

@@ -144,6 +144,9 @@ void ff_import_report_changes(const ff_importer *importer, const ff_outline *out
     if (importer->mag_path && importer->flux_path)
         fprintf(stream, "Turned magnitudes into microjanskys, as %s has fluxes\n",
                 importer->flux_path);
+    else if (importer->faint_path)
+        fprintf(stream, "Turned magnitudes into microjanskys, as noise carries %s below zero\n",
+                importer->faint_path);
     if (outline->has_groups)
         fputs("Gave each file or group of a star its own offset (see --group)\n", stream);
     int64_t n_pooled = importer->groups.n_pooled_stars;

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     ff_importer *importer;
     ff_table *table;
-    const ff_mapping *mapping;
+    ff_mapping *mapping;
     const char *path;
     int64_t n_kept, dropped[FF_N_REASONS + FF_MAX_TESTS];
     int64_t n_unplaced, n_undated;
@@ -88,6 +88,25 @@ static ff_code read_row(const row_reader *reader, row *r, ff_error *error) {
     if (!needs_position || mapping->position_columns.ra < 0) return FF_OK;
     if (r->has_same_star && !mapping->id && !isnan(reader->star_position->ra_deg)) return FF_OK;
     return ff_position_read(table, &mapping->position_columns, &r->position, error);
+}
+
+static bool lacks_magnitude(const ff_channels *channels, const row *r) {
+    for (int i = 0; i < channels->count && !channels->gives_fluxes; i++)
+        if (r->verdicts[i] == FF_KEPT && r->points[i].is_flux) return true;
+    return false;
+}
+
+/* Magnitudes would lose a faint star's minima, so from the first of those the table gives fluxes.
+ * The points before it are turned back once they are sorted. */
+static ff_code read_any_row(row_reader *reader, row *r, ff_error *error) {
+    ff_channels *channels = &reader->mapping->channels;
+    ff_importer *importer = reader->importer;
+    FF_TRY(read_row(reader, r, error));
+    if (!lacks_magnitude(channels, r)) return FF_OK;
+    ff_channels_keep_fluxes(channels);
+    importer->flux_kind = ff_common_kind(importer->flux_kind, channels->kind);
+    if (!importer->faint_path) importer->faint_path = reader->path;
+    return read_row(reader, r, error);
 }
 
 /* ---- The row's star. */
@@ -335,7 +354,7 @@ static ff_code finish_table(const row_reader *reader, ff_error *error) {
     return warn_of_coarse_times(reader, error);
 }
 
-ff_code ff_import_rows(ff_importer *importer, ff_table *table, const ff_mapping *mapping,
+ff_code ff_import_rows(ff_importer *importer, ff_table *table, ff_mapping *mapping,
                        const char *path, uint32_t kind, ff_error *error) {
     row_reader reader = {importer,    table, mapping, path, .first_position = {NAN, NAN},
                          .kind = kind};
@@ -350,7 +369,7 @@ ff_code ff_import_rows(ff_importer *importer, ff_table *table, const ff_mapping 
         ff_code code = ff_table_next(table, &more, error);
         if (code != FF_OK && !table->row_refused) return code;
         if (!more) return finish_table(&reader, error);
-        if (code == FF_OK) code = read_row(&reader, &r, error);
+        if (code == FF_OK) code = read_any_row(&reader, &r, error);
         FF_TRY(code == FF_OK ? use_row(&reader, &r, error) : skip_row(&reader, error));
     }
 }

@@ -150,7 +150,7 @@ static ff_code take_piece(void *context, const ff_piece *piece, ff_error *error)
         const ff_group *group = &list[point.group];
         if (maker->changes_times)
             FF_TRY(change_time(maker, group->time_system, &point.time, error));
-        if (outline->is_flux && !group->is_flux) ff_point_to_flux(&point);
+        if (outline->is_flux && !point.is_flux) ff_point_to_flux(&point);
         if (groups) groups[star->n_points + i] = (uint32_t)point.group << 8 | point.band;
         maker->first_time = FF_MIN(maker->first_time, point.time);
         maker->last_time = FF_MAX(maker->last_time, point.time);

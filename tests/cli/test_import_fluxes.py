@@ -101,6 +101,29 @@ def test_a_faint_stars_minima_survive_a_zero_point(importer, low, kind, n_kept):
     assert points[-1][1] == pytest.approx(2.2 if kind == "flux" else 26.4 - 2.5 * np.log10(22))
 
 
+@pytest.mark.parametrize("faint_first", [False, True])
+def test_a_faint_star_keeps_its_minima_wherever_its_rows_are(importer, faint_first):
+    fluxes = {"bright": 100.0 + np.arange(3000) % 7, "faint": [2, -1, 0, 3, -2.5, 1]}
+    rows = [
+        f"{star},{58000 + i},{flux},1\n"
+        for star in sorted(fluxes, reverse=faint_first)
+        for i, flux in enumerate(fluxes[star])
+    ]
+    stars = importer.stars(
+        {"a.csv": "id,mjd,flux,flux_err\n" + "".join(rows)}, "--zero-point", 26.4
+    )
+    assert importer.rest["kind"] == "flux"
+    for star, own in fluxes.items():
+        assert [point[1] for point in stars[star]] == pytest.approx(0.1 * np.array(own))
+        assert [point[2] for point in stars[star]] == pytest.approx([0.1] * len(own))
+
+
+def test_a_flagged_flux_below_zero_leaves_magnitudes(importer):
+    text = "mjd,flux,flux_err,flag\n58000,100,1,0\n58001,-1,1,1\n58002,100,1,0\n58003,100,1,0\n"
+    points = importer.stars({"a.csv": text}, "--zero-point", 25, "--flag", "flag")["a"]
+    assert [point[1] for point in points] == pytest.approx([20] * 3)
+
+
 def test_snana_has_its_zero_point_in_a_keyword(fits_importer):
     def files(flux):
         phot = {"MJD": TIME, "BAND": list("ggg"), "FLUXCAL": flux, "FLUXCALERR": ONES}
