@@ -71,6 +71,7 @@ foreach(script ${scripts})
   foldfit_pytest(${name} ${script} ${cli_imports})
   if(name MATCHES "^cli.gpu_")
     set_tests_properties(${name} PROPERTIES LABELS gpu RUN_SERIAL ON) # one fills the GPU's memory
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT FOLDFIT_CUDA_DEBUG=$<BOOL:${FOLDFIT_CUDA_DEBUG}>)
   endif()
 endforeach()
 

@@ -1,5 +1,7 @@
 """With all defaults, the GPU gives the CPU's refined rows."""
 
+import os
+
 import cluster_kit as kit
 import numpy as np
 import pytest
@@ -40,9 +42,10 @@ def test_the_back_ends_give_the_same_rows(tmp_path, shape):
 
 
 def test_a_tiny_device_gives_the_same_bits(tmp_path):
-    """There are more fits than it has blocks."""
+    """There are more fits than its four blocks. Under -G, those take seconds for each curve."""
+    n_curves = 12 if os.environ.get("FOLDFIT_CUDA_DEBUG") == "1" else 400
     survey = tmp_path / "survey.h5"
-    foldfit("simulate", "-o", survey, "--curves", 400, "--points", 150, *HABITS)
+    foldfit("simulate", "-o", survey, "--curves", n_curves, "--points", 150, *HABITS)
     fit_on_gpu(survey, tmp_path / "whole.h5", "--modes", 3)
     tiny = ["--device-profile", "tiny", "--device-memory", "256M"]
     fit_on_gpu(survey, tmp_path / "tiny.h5", "--modes", 3, *tiny)
