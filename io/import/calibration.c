@@ -229,12 +229,14 @@ ff_code ff_calibration_find(ff_calibration *c, const ff_finder *finder, int flux
     FF_TRY(find_trend(c, finder, flux_column, error));
     c->is_calibrated |= c->zero_point_column >= 0 || !isnan(c->zero_point);
 
-    /* Magnitudes would lose the negative half of differences. */
+    /* Magnitudes would lose the negative half of differences, and a faint star's minima. */
     if (!isnan(c->zero_point) && c->kind == FF_FLUX_AUTO &&
         ff_sample_has_differences(finder->table, flux_column, error_column))
         c->kind = FF_FLUX_DIFFERENCE;
     bool is_asked = finder->recipe.text[FF_KEY_ZERO_POINT] || finder->recipe.text[FF_KEY_MAGNITUDE];
     c->error_scale *= c->scale;
-    if (c->kind == FF_FLUX_DIFFERENCE || !is_asked) ff_calibration_keep_fluxes(c);
+    if (c->kind == FF_FLUX_DIFFERENCE || !is_asked ||
+        (!isnan(c->zero_point) && ff_sample_is_faint(finder->table, flux_column, error_column)))
+        ff_calibration_keep_fluxes(c);
     return c->is_calibrated ? find_reference(c, finder, error) : FF_OK;
 }

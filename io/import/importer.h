@@ -22,7 +22,7 @@ typedef struct {
 
     /* What the survey will be. Each path is that of the first such table, or NULL. */
     const char *mag_path, *flux_path, *raw_flux_path, *errors_path, *no_errors_path;
-    const char *faint_path; /* that was to give magnitudes, and has a flux below zero */
+    const char *faint_path; /* that was to give magnitudes, and has fluxes below zero */
     const char *difference_path, *total_path; /* the latter, of any table not of differences */
     bool has_positions, has_exposures;
     bool to_barycentre;

@@ -24,7 +24,7 @@ typedef struct {
     ff_mapping *mapping;
     const char *path;
     int64_t n_kept, dropped[FF_N_REASONS + FF_MAX_TESTS];
-    int64_t n_unplaced, n_undated;
+    int64_t n_unplaced, n_undated, n_below_zero;
     double zero_jd;             /* of its times */
     double greatest_time;       /* as the table has it */
     ff_position first_position; /* of a file that is one star */
@@ -90,19 +90,19 @@ static ff_code read_row(const row_reader *reader, row *r, ff_error *error) {
     return ff_position_read(table, &mapping->position_columns, &r->position, error);
 }
 
-static bool lacks_magnitude(const ff_channels *channels, const row *r) {
-    for (int i = 0; i < channels->count && !channels->gives_fluxes; i++)
-        if (r->verdicts[i] == FF_KEPT && r->points[i].is_flux) return true;
-    return false;
-}
-
-/* Magnitudes would lose a faint star's minima, so from the first of those the table gives fluxes.
- * The points before it are turned back once they are sorted. */
+/* Magnitudes would lose a faint star's minima, which the table's first rows need not show. So from
+ * its second flux below zero it gives fluxes. The points before are turned back once sorted. */
 static ff_code read_any_row(row_reader *reader, row *r, ff_error *error) {
     ff_channels *channels = &reader->mapping->channels;
     ff_importer *importer = reader->importer;
     FF_TRY(read_row(reader, r, error));
-    if (!lacks_magnitude(channels, r)) return FF_OK;
+    if (channels->gives_fluxes) return FF_OK;
+    for (int i = 0; i < channels->count; i++) {
+        if (r->verdicts[i] != FF_KEPT || !r->points[i].is_flux) continue;
+        r->verdicts[i] = FF_NO_FLUX;
+        reader->n_below_zero++;
+    }
+    if (reader->n_below_zero < 2) return FF_OK;
     ff_channels_keep_fluxes(channels);
     importer->flux_kind = ff_common_kind(importer->flux_kind, channels->kind);
     if (!importer->faint_path) importer->faint_path = reader->path;

@@ -6,8 +6,7 @@
 #include "io/import/mapping.h"
 
 /* Gives every usable point of the table to the sorter, and counts the others. `kind` is
- * the group of all tables of this kind. A faint star turns the mapping from magnitudes to fluxes.
- */
+ * the group of all tables of this kind. A faint star makes the mapping give fluxes. */
 ff_code ff_import_rows(ff_importer *importer, ff_table *table, ff_mapping *mapping,
                        const char *path, uint32_t kind, ff_error *error);
 

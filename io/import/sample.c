@@ -60,6 +60,15 @@ bool ff_sample_has_differences(ff_table *table, int flux_column, int error_colum
     return (n_negative >= 2 && 4 * n_negative > n) || (n_surely >= 2 && 30 * n_surely > n);
 }
 
+bool ff_sample_is_faint(ff_table *table, int flux_column, int error_column) {
+    flux_sample sample;
+    sample_fluxes(&sample, table, flux_column, error_column);
+    int n_negative = 0;
+    for (int i = 0; i < sample.n; i++)
+        n_negative += sample.flux[i] < 0 && sample.flux[i] > -3 * sample.error[i];
+    return n_negative >= 2;
+}
+
 /* A reference image has the star at some brightness that it does reach, so differences come to zero
  * even if they never pass it. Only points that would have shown the median flux clearly count. */
 bool ff_sample_vanishes(ff_table *table, int flux_column, int error_column) {

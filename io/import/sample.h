@@ -10,6 +10,8 @@ int ff_sample_numbers(ff_table *table, int column, double values[FF_SAMPLE_ROWS]
 double ff_sample_median(ff_table *table, int column);
 /* Whether the fluxes are negative too often to be a star's total. The errors' column may be -1. */
 bool ff_sample_has_differences(ff_table *table, int flux_column, int error_column);
+/* Whether noise carries some of the fluxes below zero. */
+bool ff_sample_is_faint(ff_table *table, int flux_column, int error_column);
 /* Whether a source that is usually well detected falls to nothing, as its differences do. */
 bool ff_sample_vanishes(ff_table *table, int flux_column, int error_column);
 

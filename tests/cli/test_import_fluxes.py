@@ -103,7 +103,7 @@ def test_a_faint_stars_minima_survive_a_zero_point(importer, low, kind, n_kept):
 
 @pytest.mark.parametrize("faint_first", [False, True])
 def test_a_faint_star_keeps_its_minima_wherever_its_rows_are(importer, faint_first):
-    fluxes = {"bright": 100.0 + np.arange(3000) % 7, "faint": [2, -1, 0, 3, -2.5, 1]}
+    fluxes = {"bright": 100.0 + np.arange(3000) % 7, "faint": [2, -1, 3, -2.5, 0, 1, -0.5, -4]}
     rows = [
         f"{star},{58000 + i},{flux},1\n"
         for star in sorted(fluxes, reverse=faint_first)
@@ -113,15 +113,18 @@ def test_a_faint_star_keeps_its_minima_wherever_its_rows_are(importer, faint_fir
         {"a.csv": "id,mjd,flux,flux_err\n" + "".join(rows)}, "--zero-point", 26.4
     )
     assert importer.rest["kind"] == "flux"
+    if not faint_first:
+        fluxes["faint"].remove(-1)  # one alone does not show that the star is faint
     for star, own in fluxes.items():
         assert [point[1] for point in stars[star]] == pytest.approx(0.1 * np.array(own))
         assert [point[2] for point in stars[star]] == pytest.approx([0.1] * len(own))
 
 
-def test_a_flagged_flux_below_zero_leaves_magnitudes(importer):
-    text = "mjd,flux,flux_err,flag\n58000,100,1,0\n58001,-1,1,1\n58002,100,1,0\n58003,100,1,0\n"
+def test_flagged_fluxes_below_zero_leave_magnitudes(importer):
+    rows = [f"{58000 + i},100,1,0\n" for i in range(3000)] + ["62000,-1,1,1\n", "62001,-1,1,1\n"]
+    text = "mjd,flux,flux_err,flag\n" + "".join(rows)
     points = importer.stars({"a.csv": text}, "--zero-point", 25, "--flag", "flag")["a"]
-    assert [point[1] for point in points] == pytest.approx([20] * 3)
+    assert [point[1] for point in points] == pytest.approx([20] * 3000)
 
 
 def test_snana_has_its_zero_point_in_a_keyword(fits_importer):
