@@ -87,6 +87,11 @@ typedef struct ff_star {
     const ff_periodic *runner_up;
 } ff_star;
 
+/* The rise in ln(likelihood) from the null model's. */
+static inline double ff_gain_of(const ff_star *star, const ff_fit *fit) {
+    return fit->result.log_likelihood - star->null->result.log_likelihood;
+}
+
 static inline bool ff_is_significant(const ff_star *star) {
     return star->best.fit && star->best.log_false_alarms < log(FF_SIGNIFICANT);
 }

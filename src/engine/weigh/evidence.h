@@ -2,7 +2,7 @@
 #ifndef FF_ENGINE_WEIGH_EVIDENCE_H
 #define FF_ENGINE_WEIGH_EVIDENCE_H
 
-#include "engine/tasks.h"
+#include "engine/weigh/noise_shares.h"
 
 /* Frequencies, in cycles a span, that drift apart by under a quarter of a cycle are one. */
 static inline bool ff_same_period(double cycles, double other) {
@@ -14,24 +14,6 @@ static inline bool ff_are_akin(double cycles, double other) {
     return ff_same_period(cycles, other) || ff_same_period(cycles, other / 2) ||
            ff_same_period(cycles / 2, other);
 }
-
-/* The rise in ln(likelihood) from the null model's. */
-static inline double ff_gain_of(const ff_star *star, const ff_fit *fit) {
-    return fit->result.log_likelihood - star->null->result.log_likelihood;
-}
-
-/* The variance of the white and the nightly noise at a typical point. */
-double ff_quick_variance(const ff_fit *fit);
-/* The mean of the misfit's, which a sinusoid's points cannot tell from white noise. */
-double ff_misfit_variance(const ff_fit *fit);
-/* The share of the noise's variance that is slow or nightly. */
-double ff_red_share(const ff_fit *fit);
-/* The slow variation's variance over the quick. */
-double ff_slow_ratio(const ff_fit *fit);
-/* How many standard errors it stands above none. */
-double ff_slow_sigmas(const ff_batch_work *work, const ff_fit *fit);
-/* Whether it outweighs the noise, and lasts so long that under two cycles could look like it. */
-bool ff_is_slower_than_run(const ff_batch_work *work, const ff_star *star);
 
 /* Peak to peak in V, of a template whose amplitude is in the curve's scale; NaN for differences. */
 double ff_visual_amplitude(const ff_batch_work *work, int32_t index, ff_placing placing);

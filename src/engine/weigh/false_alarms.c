@@ -1,6 +1,6 @@
 #include "engine/weigh/false_alarms.h"
 
-#include "engine/weigh/evidence.h"
+#include "engine/weigh/noise_shares.h"
 
 /* Nightly sampling shows a frequency near a whole number of cycles a day as a slow beat. */
 static double cycles_seen(const ff_batch_work *work, const ff_fit *fit) {
