@@ -75,9 +75,12 @@ static bool is_mpirun(pid_t process) {
 void ff_launcher_see_off(void) {
     enum { TICK_MICROSECONDS = 100000, PATIENT_TICKS = 100 };
     pid_t launcher = getppid();
-    if (!getenv("OMPI_COMM_WORLD_SIZE") || !is_mpirun(launcher) || fork() != 0) return;
-    /* mpirun kills a rank's process group, and waits for its pipes and sockets to close. */
-    setsid();
+    if (!getenv("OMPI_COMM_WORLD_SIZE") || !is_mpirun(launcher)) return;
+    pid_t child = fork();
+    /* mpirun kills a rank's process group, and waits for its pipes and sockets to close. The parent
+     * moves the child too, which on a busy host may not have run by then. */
+    if (child >= 0) setpgid(child, 0);
+    if (child != 0) return;
     for (int descriptor = 0; descriptor < FD_SETSIZE; descriptor++)
         close(descriptor);
     for (int tick = 0; tick < PATIENT_TICKS; tick++) {
