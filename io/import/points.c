@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "io/import/sample.h"
 #include "io/table/calendar.h"
 #include "io/table/number.h"
 
@@ -15,7 +16,6 @@ static const double MAX_TIME_DAYS = 1e7;
 /* What the error of a value that is marked as uncertain is multiplied by. */
 static const double UNCERTAIN_FACTOR = 2;
 static const double MAG_PER_RELATIVE_FLUX = 2.5 / M_LN10;
-static const double NOISE_SIGMAS = 3; /* a total flux that is further below zero is a fault */
 
 const char *const ff_reason_names[FF_N_REASONS] = {
     [FF_NO_TIME] = "no time",
@@ -133,7 +133,7 @@ static ff_code calibrate(const cells *row, ff_point *point, double *default_scal
 static int judge_value(const cells *row, ff_point *point, double default_scale) {
     const ff_channels *channels = row->channels;
     if (!isfinite(point->value)) return FF_NO_VALUE;
-    bool is_in_noise = point->value < 0 && point->value > -NOISE_SIGMAS * point->value_err;
+    bool is_in_noise = ff_is_negative_by_noise(point->value, point->value_err);
     bool is_flux = channels->has_fluxes && (channels->gives_fluxes || is_in_noise);
     point->is_flux = is_flux || channels->gives_fluxes;
     if (channels->has_fluxes && !is_flux &&

@@ -65,7 +65,7 @@ bool ff_sample_is_faint(ff_table *table, int flux_column, int error_column) {
     sample_fluxes(&sample, table, flux_column, error_column);
     int n_negative = 0;
     for (int i = 0; i < sample.n; i++)
-        n_negative += sample.flux[i] < 0 && sample.flux[i] > -3 * sample.error[i];
+        n_negative += ff_is_negative_by_noise(sample.flux[i], sample.error[i]);
     return n_negative >= 2;
 }
 

@@ -1,8 +1,13 @@
-/* What a table's first rows show. Each of these rewinds the table. */
+/* What a table's first rows show. Whatever reads them rewinds the table. */
 #ifndef FF_IO_IMPORT_SAMPLE_H
 #define FF_IO_IMPORT_SAMPLE_H
 
 #include "io/table/table.h"
+
+/* Whether noise alone may have carried a total flux below zero. */
+static inline bool ff_is_negative_by_noise(double flux, double error) {
+    return flux < 0 && flux > -3 * error;
+}
 
 /* Returns the number of rows. A cell that is no number gives NaN. */
 int ff_sample_numbers(ff_table *table, int column, double values[FF_SAMPLE_ROWS]);

@@ -102,7 +102,7 @@ def test_a_faint_stars_minima_survive_a_zero_point(importer, low, kind, n_kept):
 
 
 @pytest.mark.parametrize("faint_first", [False, True])
-def test_a_faint_star_keeps_its_minima_wherever_its_rows_are(importer, faint_first):
+def test_a_faint_star_gives_fluxes_wherever_its_rows_are(importer, faint_first):
     fluxes = {"bright": 100.0 + np.arange(3000) % 7, "faint": [2, -1, 3, -2.5, 0, 1, -0.5, -4]}
     rows = [
         f"{star},{58000 + i},{flux},1\n"
